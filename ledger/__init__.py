@@ -1,13 +1,13 @@
 """An evaluation ledger: ingest runs, gate them, query regressions, replay decisions."""
 
 from ledger.api import Ledger
-from ledger.model.audit import Audit
+from ledger.audit.records import Audit
+from ledger.collect.records import Collected
+from ledger.cycle.records import Cycle
+from ledger.drafts.records import Drafted
 from ledger.model.calibration import CalibrationReport
-from ledger.model.collecting import Collected
-from ledger.model.cycle import Cycle
 from ledger.model.dashboard import Dashboard
 from ledger.model.decision import Decision
-from ledger.model.drafts import Drafted
 from ledger.model.errors import LedgerError
 from ledger.model.fixture_report import Check
 from ledger.model.history import History, RankedCase, Regression, Replay, Trend

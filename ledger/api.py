@@ -4,13 +4,13 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
-from ledger.model.audit import Audit, Auditing
+from ledger.audit.records import Audit, Auditing
+from ledger.collect.records import Collected, Collecting
+from ledger.cycle.records import Cycle
+from ledger.drafts.records import Approving, Drafted, Extracting, ReadingFeedback
 from ledger.model.calibration import CalibrationReport
-from ledger.model.collecting import Collected, Collecting
-from ledger.model.cycle import Cycle
 from ledger.model.dashboard import Charting, Dashboard
 from ledger.model.decision import Decision
-from ledger.model.drafts import Approving, Drafted, Extracting, ReadingFeedback
 from ledger.model.fixture_report import Check
 from ledger.model.history import History, RankedCase, Regression, Replay, Trend
 from ledger.model.listings import (
@@ -39,7 +39,7 @@ from ledger.model.options import (
 from ledger.model.trust import Redaction, Transfer, Verification
 
 if TYPE_CHECKING:
-    from ledger.workflows.scope import Scope
+    from ledger.workflows.workspace import Workspace
 
 
 class Ledger:
@@ -55,18 +55,18 @@ class Ledger:
         self._suite = suite
 
     @property
-    def _scope(self) -> "Scope":
-        from ledger.workflows.scope import scope_for
+    def _workspace(self) -> "Workspace":
+        from ledger.workflows.workspace import open_workspace
 
-        return scope_for(self._db, self._suite)
+        return open_workspace(self._db, self._suite)
 
     def check(
         self, fixture: File, *, candidate: str | None = None, encoding: str = "utf-8"
     ) -> Check:
         """Ingest a release fixture, gate its candidates, and store the decisions."""
-        from ledger.workflows.check import check
+        from ledger.workflows.decide.check import check
 
-        return check(self._scope, fixture, candidate, encoding)
+        return check(self._workspace, fixture, candidate, encoding)
 
     def ingest(
         self,
@@ -77,40 +77,40 @@ class Ledger:
         **options: Unpack[Ingesting],
     ) -> Ingested:
         """Store runs, a fixture or a policy. With `name`, the files are shards of one run."""
-        from ledger.workflows.ingest import ingest
+        from ledger.workflows.ingest.files import ingest
 
         rest: dict[str, Any] = dict(options)
         reading = {key: rest.pop(key) for key in Reading.__annotations__ if key in rest}
         how, about = ReadOptions(**reading), RunOptions(**rest)
-        return ingest(self._scope, files, how, about, name=name, extend=extend, dry_run=dry_run)
+        return ingest(self._workspace, files, how, about, name=name, extend=extend, dry_run=dry_run)
 
     def collect(self, name: str, **options: Unpack[Collecting]) -> Collected:
         """Ask a function or an HTTP endpoint every release case, and store the run."""
-        from ledger.workflows.collect import collect
+        from ledger.collect.workflow import collect
 
-        return collect(self._scope, name, **options)
+        return collect(self._workspace, name, **options)
 
     def extract_drafts(self, run: str, output: File, **options: Unpack[Extracting]) -> Drafted:
         """Write a run's failures to a file, for a person to review."""
-        from ledger.workflows.drafts import extract_drafts
+        from ledger.drafts.extract import extract_drafts
 
-        return extract_drafts(self._scope, run, output, **options)
+        return extract_drafts(self._workspace, run, output, **options)
 
     def feedback_drafts(
         self, file: File, output: File, **options: Unpack[ReadingFeedback]
     ) -> Drafted:
         """Write users' complaints to a file, for a person to add expectations to."""
-        from ledger.workflows.drafts import feedback_drafts
+        from ledger.drafts.extract import feedback_drafts
 
-        return feedback_drafts(self._scope, file, output, **options)
+        return feedback_drafts(self._workspace, file, output, **options)
 
     def approve_drafts(
         self, file: File, *, reviewer: str, **options: Unpack[Approving]
     ) -> SuiteChange:
         """Add reviewed drafts as replay cases, in a new suite version."""
-        from ledger.workflows.approve import approve_drafts
+        from ledger.drafts.approve import approve_drafts
 
-        return approve_drafts(self._scope, file, reviewer, **options)
+        return approve_drafts(self._workspace, file, reviewer, **options)
 
     def add_cases(
         self,
@@ -121,22 +121,22 @@ class Ledger:
         **reading: Unpack[Reading],
     ) -> SuiteChange:
         """Make a suite version with these cases added or revised."""
-        from ledger.workflows.cases import add_cases
+        from ledger.workflows.ingest.cases import add_cases
 
         flags = {"overwrite": overwrite, "hashes_only": hashes_only, "dry_run": dry_run}
-        return add_cases(self._scope, files, ReadOptions(**reading), **flags)
+        return add_cases(self._workspace, files, ReadOptions(**reading), **flags)
 
     def retire_cases(self, *case_ids: str, reason: str | None = None) -> SuiteChange:
         """Make a suite version without these cases. Their history stays."""
-        from ledger.workflows.cases import retire_cases
+        from ledger.workflows.ingest.cases import retire_cases
 
-        return retire_cases(self._scope, case_ids, reason)
+        return retire_cases(self._workspace, case_ids, reason)
 
     def cases(self, *, version: int | None = None) -> CaseListing:
         """The cases of the current suite version, or of an earlier one."""
-        from ledger.workflows.cases import list_cases
+        from ledger.workflows.ingest.cases import list_cases
 
-        return list_cases(self._scope, version)
+        return list_cases(self._workspace, version)
 
     def calibrate(
         self,
@@ -154,13 +154,13 @@ class Ledger:
         **reading: Unpack[Reading],
     ) -> CalibrationReport:
         """Fit and store a threshold. No gate uses it until a policy names it."""
-        from ledger.workflows.calibrate import calibrate, fit_settings
+        from ledger.workflows.decide.calibrate import calibrate, fit_settings
 
         constraints = max_false_accept_rate, min_precision, min_recall
         settings = fit_settings(thresholds, false_accept_cost, false_reject_cost, *constraints)
         how = ReadOptions(**reading)
         return calibrate(
-            self._scope,
+            self._workspace,
             file,
             how,
             settings,
@@ -180,10 +180,10 @@ class Ledger:
         detail: Detail = 20,
     ) -> Decision:
         """Decide on a run and store the decision. A BLOCK is a result, not an exception."""
-        from ledger.workflows.gate import gate
+        from ledger.workflows.decide.gate import gate
 
         return gate(
-            self._scope,
+            self._workspace,
             run,
             baseline=baseline,
             policy=policy,
@@ -194,139 +194,139 @@ class Ledger:
 
     def audit(self, name: str, **options: Unpack[Auditing]) -> Audit:
         """Check a knowledge-base version, store it as a run, and gate it."""
-        from ledger.workflows.audit import audit
+        from ledger.audit.workflow import audit
 
-        return audit(self._scope, name, **options)
+        return audit(self._workspace, name, **options)
 
     def cycle(self, file: File, *, progress: Progress | None = None) -> Cycle:
         """Run a round's steps. One that fails is in the result, and the others still run."""
-        from ledger.workflows.cycle import cycle
+        from ledger.cycle.workflow import cycle
 
-        return cycle(self._scope, file, progress)
+        return cycle(self._workspace, file, progress)
 
     def promote(self, run: str, *, reason: str | None = None) -> Promotion:
         """Make a run the baseline. It needs a pass, or a reason that is kept as a waiver."""
-        from ledger.workflows.promote import promote
+        from ledger.workflows.decide.promote import promote
 
-        return promote(self._scope, run, reason)
+        return promote(self._workspace, run, reason)
 
     def promotions(self) -> list[Promotion]:
         """Every promotion, oldest first."""
-        from ledger.workflows.promote import list_promotions
+        from ledger.workflows.decide.promote import list_promotions
 
-        return list_promotions(self._scope)
+        return list_promotions(self._workspace)
 
     def history(self, case_id: str, *, metrics: Sequence[str] = ()) -> History:
         """One case in every run, with when it regressed and recovered."""
-        from ledger.workflows.history import history
+        from ledger.workflows.history.case_history import history
 
-        return history(self._scope, case_id, metrics)
+        return history(self._workspace, case_id, metrics)
 
     def regressions(
         self, case_id: str | None = None, **filters: Unpack[Filtering]
     ) -> list[Regression]:
         """Every drop from a run's parent."""
-        from ledger.workflows.regressions import Filters, regressions
+        from ledger.workflows.history.regressions import Filters, regressions
 
-        return regressions(self._scope, Filters(case_id, **filters))
+        return regressions(self._workspace, Filters(case_id, **filters))
 
     def rank_regressions(
         self, case_id: str | None = None, **filters: Unpack[Filtering]
     ) -> list[RankedCase]:
         """The cases that break most often."""
-        from ledger.workflows.regressions import Filters, ranking
+        from ledger.workflows.history.regressions import Filters, ranking
 
-        return ranking(self._scope, Filters(case_id, **filters))
+        return ranking(self._workspace, Filters(case_id, **filters))
 
     def trend(self, *, metrics: Sequence[str] = (), **period: Unpack[Period]) -> Trend:
         """The suite's means, run by run."""
-        from ledger.workflows.trend import trend
+        from ledger.workflows.history.trend import trend
 
-        return trend(self._scope, metrics, **period)
+        return trend(self._workspace, metrics, **period)
 
     def dashboard(self, **options: Unpack[Charting]) -> Dashboard:
         """A suite's whole history, for `ledger.render(dashboard, "html")`."""
-        from ledger.workflows.dashboard import dashboard
+        from ledger.workflows.history.dashboard import dashboard
 
-        return dashboard(self._scope, **options)
+        return dashboard(self._workspace, **options)
 
     def replay(self, *decision_ids: str, policy: File | None = None) -> list[Replay]:
         """Derive these decisions again, or all of them. With `policy`, a what-if."""
-        from ledger.workflows.replay import replay
+        from ledger.workflows.decide.replay import replay
 
-        return replay(self._scope, decision_ids, policy)
+        return replay(self._workspace, decision_ids, policy)
 
     def runs(self) -> list[RunSummary]:
         """Every run, oldest first."""
-        from ledger.workflows.lookups import list_runs
+        from ledger.workflows.history.lookups import list_runs
 
-        return list_runs(self._scope)
+        return list_runs(self._workspace)
 
     def run(self, name: str) -> RunReport:
         """A run with its metrics and results."""
-        from ledger.workflows.lookups import show_run
+        from ledger.workflows.history.lookups import show_run
 
-        return show_run(self._scope, name)
+        return show_run(self._workspace, name)
 
     def decisions(self) -> list[DecisionSummary]:
         """Every decision, oldest first."""
-        from ledger.workflows.lookups import list_decisions
+        from ledger.workflows.history.lookups import list_decisions
 
-        return list_decisions(self._scope)
+        return list_decisions(self._workspace)
 
     def decision(self, decision_id: str, *, detail: Detail = "flagged") -> Decision:
         """A stored decision, explained, by the start of its id or as "latest"."""
-        from ledger.workflows.lookups import show_decision
+        from ledger.workflows.history.lookups import show_decision
 
-        return show_decision(self._scope, decision_id, detail)
+        return show_decision(self._workspace, decision_id, detail)
 
     def journal(self) -> list[JournalEntry]:
         """Who wrote what, and when."""
-        from ledger.workflows.lookups import read_journal
+        from ledger.workflows.history.lookups import read_journal
 
-        return read_journal(self._scope)
+        return read_journal(self._workspace)
 
     def verify(self, *, head: str | None = None) -> Verification:
         """Recompute every digest and the journal's chain. `head` is one that was kept elsewhere."""
-        from ledger.workflows.verify import verify
+        from ledger.workflows.trust.verify import verify
 
-        return verify(self._scope, head)
+        return verify(self._workspace, head)
 
     def redact(
         self, *, reason: str, case_id: str | None = None, document_id: str | None = None
     ) -> Redaction:
         """Erase the texts of one case or one document. Their hashes stay, so decisions replay."""
-        from ledger.workflows.redact import redact
+        from ledger.workflows.trust.redact import redact
 
-        return redact(self._scope, case_id, document_id, reason)
+        return redact(self._workspace, case_id, document_id, reason)
 
     def backup(self, file: File) -> Transfer:
         """Copy an SQLite ledger to a new file, safely even while it is in use."""
-        from ledger.workflows.transfer import backup
+        from ledger.workflows.trust.transfer import backup
 
-        return backup(self._scope, file)
+        return backup(self._workspace, file)
 
     def export_bundle(self, file: File, *, decision_id: str | None = None) -> Transfer:
         """Write the ledger, or one decision with all that it needs to replay, as JSON Lines."""
-        from ledger.workflows.transfer import export_bundle
+        from ledger.workflows.trust.transfer import export_bundle
 
-        return export_bundle(self._scope, file, decision_id)
+        return export_bundle(self._workspace, file, decision_id)
 
     def import_bundle(self, file: File) -> Transfer:
         """Fill an empty ledger from a bundle."""
-        from ledger.workflows.transfer import import_bundle
+        from ledger.workflows.trust.transfer import import_bundle
 
-        return import_bundle(self._scope, file)
+        return import_bundle(self._workspace, file)
 
     def demo(self) -> Demo:
         """Store the bundled example in the suite "demo", and return its story."""
         from ledger.workflows.demo import demo
 
-        return demo(self._scope)
+        return demo(self._workspace)
 
     @staticmethod
     def presets() -> dict[str, str]:
         """Each preset policy's TOML text, by name."""
-        from ledger.workflows.policies import presets
+        from ledger.workflows.decide.policies import presets
 
         return presets()

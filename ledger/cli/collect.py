@@ -8,7 +8,7 @@ import click
 
 from ledger.cli.options import F, command, current_ledger, pairs_option, run_options
 from ledger.cli.output import emit, note, output_options, progress_bar
-from ledger.model.collecting import Asking
+from ledger.collect.records import Asking
 from ledger.model.errors import LedgerError
 
 _DEFAULT = Asking()
@@ -17,7 +17,7 @@ _DEFAULT = Asking()
 def _example(context: click.Context, _: click.Parameter, folder: str | None) -> None:
     if folder is None or context.resilient_parsing:
         return
-    from ledger.workflows.collect import copy_example
+    from ledger.collect.workflow import copy_example
 
     written = copy_example(folder)
     click.echo(f"Wrote {', '.join(written)} to {folder}. Next:")
@@ -86,8 +86,8 @@ def collect(name: str, **options: Any) -> None:
       ledger collect --name pr-42 --call app.rag:answer
       ledger collect --name pr-42 --url http://localhost:8000/ask --concurrency 8
     """
+    from ledger.collect.workflow import Interrupted
     from ledger.reports.collect_page import COLLECTED
-    from ledger.workflows.collect import Interrupted
 
     try:
         with progress_bar() as progress:

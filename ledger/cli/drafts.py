@@ -18,7 +18,7 @@ from ledger.cli.options import (
     remembered,
 )
 from ledger.cli.output import FORMATS, emit, note, output_options
-from ledger.model.drafts import Drafted
+from ledger.drafts.records import Drafted
 
 _drafts_file_options = combined(
     click.option(

@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from ledger.formats.source import Source
+from ledger.formats.parsing.source import Source
 from ledger.model import limits
 from ledger.model.digests import ALGORITHM
-from ledger.model.files import whole_or_absent
+from ledger.model.files import atomic_write
 from ledger.model.record import Record
 from ledger.model.trust import Section
 
@@ -31,7 +31,7 @@ def write_bundle(path: Path, header: Header, sections: Iterable[Section]) -> Non
             yield from section.rows
 
     checksum = sha256()
-    with whole_or_absent(path) as partial, partial.open("wb") as out:
+    with atomic_write(path) as partial, partial.open("wb") as out:
         for line in map(msgspec.json.encode, values()):
             checksum.update(line)
             out.write(line + b"\n")

@@ -6,10 +6,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ledger.formats import values
-from ledger.formats.json_rows import Row, place_of
 from ledger.formats.layout import Convert, Layout
-from ledger.formats.source import Source
+from ledger.formats.parsing import values
+from ledger.formats.parsing.json_rows import Row, place_of
+from ledger.formats.parsing.source import Source
 from ledger.model import limits
 from ledger.model.cases import (
     EXPECTED,
@@ -19,9 +19,9 @@ from ledger.model.cases import (
     CaseFile,
     Expectations,
 )
-from ledger.model.collecting import scope_of
 from ledger.model.names import counted, fold, listed, quoted, snake, suggest
 from ledger.model.numbers import UNIT
+from ledger.model.scopes import scope_of
 from ledger.model.text_match import normalize
 
 role = values.choice(

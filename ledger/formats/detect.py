@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from importlib import import_module
 
-from ledger.formats import signatures
 from ledger.formats.case_file import read_case_file
 from ledger.formats.fixture import is_fixture, read_fixture
+from ledger.formats.parsing.source import Source
 from ledger.formats.policy import read_policy
 from ledger.formats.run_file import read_run_file
-from ledger.formats.source import Source
+from ledger.formats.tools import signatures
 from ledger.model.cases import CaseFile
 from ledger.model.errors import LedgerError
 from ledger.model.fixture import Fixture
@@ -41,7 +41,7 @@ def _lazy(module: str, function: str) -> Reader:
     """A tool's reader is imported only when one of its files is met."""
 
     def read(source: Source) -> Sequence[Content]:
-        reader: Reader = getattr(import_module(f"ledger.formats.{module}"), function)
+        reader: Reader = getattr(import_module(f"ledger.formats.tools.{module}"), function)
         return reader(source)
 
     return read
@@ -87,7 +87,7 @@ def read_cases(source: Source) -> CaseFile:
     if is_fixture(source):
         raise source.error("this is a release fixture: use `ledger ingest` or `ledger check`")
     if signatures.is_qrels(source):
-        from ledger.formats.trec import read_qrels
+        from ledger.formats.tools.trec import read_qrels
 
         return read_qrels(source)
     return read_case_file(source)

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from ledger.formats.source import Source
+from ledger.formats.parsing.source import Source
 from ledger.model import limits
 from ledger.model.calibration import Example
 from ledger.model.cases import Case
@@ -233,7 +233,7 @@ def _build(source: str, data: Any) -> Fixture:
         given = Case(
             row["id"], row["question"], role, row["familyId"], *flags, rationale=row["rationale"]
         )
-        return given.whole()
+        return given.with_defaults()
 
     def example(role: Any, row: Any) -> Example:
         score = row["simulatedJudgeScore"] * UNIT

@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
-from ledger.formats import values
 from ledger.formats.case_file import build_case, case_converters
 from ledger.formats.layout import Convert, Layout
-from ledger.formats.source import Source
+from ledger.formats.parsing import values
+from ledger.formats.parsing.source import Source
 from ledger.model.calibration import Example, ExampleFile
 from ledger.model.cases import Case
 from ledger.model.names import counted, listed, quoted

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
 from typing import Any
 
-from ledger.formats import values
-from ledger.formats.json_rows import Row, json_rows, place_of
-from ledger.formats.source import Source
-from ledger.formats.tables import NoHeader, Table
+from ledger.formats.parsing import values
+from ledger.formats.parsing.json_rows import Row, json_rows, place_of
+from ledger.formats.parsing.source import Source
+from ledger.formats.parsing.tables import NoHeader, Table
 from ledger.model import limits
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.names import fold, listed, snake, words

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import Any
 
-from ledger.formats import values
-from ledger.formats.json_text import storable
 from ledger.formats.layout import Layout
+from ledger.formats.parsing import values
+from ledger.formats.parsing.json_text import storable
 from ledger.model import metrics
 from ledger.model.cases import is_prose
 from ledger.model.names import fold, quoted, snake, words

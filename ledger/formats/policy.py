@@ -9,8 +9,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ledger.formats import case_file, toml_keys, values
-from ledger.formats.source import Source
+from ledger.formats import case_file
+from ledger.formats.parsing import toml_keys, values
+from ledger.formats.parsing.source import Source
 from ledger.model.bundled import PACKAGE
 from ledger.model.cases import ROLES
 from ledger.model.errors import LedgerError, Problems

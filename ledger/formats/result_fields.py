@@ -3,10 +3,10 @@
 from hashlib import sha256
 from typing import Any
 
-from ledger.formats import values
 from ledger.formats.case_file import case_converters, mode
-from ledger.formats.json_text import storable
 from ledger.formats.layout import Convert
+from ledger.formats.parsing import values
+from ledger.formats.parsing.json_text import storable
 from ledger.model import limits
 from ledger.model.digests import to_json
 from ledger.model.names import fold, quoted

@@ -6,7 +6,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ledger.formats import values
 from ledger.formats.case_file import (
     CASE_FIELDS,
     allow_list_notes,
@@ -14,12 +13,13 @@ from ledger.formats.case_file import (
     case_id,
     require_few_enough,
 )
-from ledger.formats.json_rows import Row
 from ledger.formats.layout import EXPECTED, IGNORED, OTHER, Layout
 from ledger.formats.other_columns import OtherColumns
+from ledger.formats.parsing import values
+from ledger.formats.parsing.json_rows import Row
+from ledger.formats.parsing.source import Source
+from ledger.formats.parsing.spool import Spool
 from ledger.formats.result_fields import GROUPS, result_converters
-from ledger.formats.source import Source
-from ledger.formats.spool import Spool
 from ledger.model import metrics
 from ledger.model.cases import Case, is_prose
 from ledger.model.names import counted, fold, listed, snake
@@ -231,6 +231,6 @@ def merged_case(first: Case, second: Case) -> Case:
         name: value for name, value in first.tags.items() if second.tags.get(name, value) == value
     }
     one, other = replace(first, tags={}), replace(second, tags={})
-    if one.over(other) != other.over(one):
+    if one.merged_into(other) != other.merged_into(one):
         raise ValueError(f"the rows of case {first.id!r} disagree about the case itself")
-    return replace(one.over(other), tags=tags)
+    return replace(one.merged_into(other), tags=tags)

@@ -19,7 +19,7 @@ from ledger.model.record import Record
 _MOST_NAMED = 100_000
 
 
-class Trial(Record, frozen=True):
+class Threshold(Record, frozen=True):
     """What one threshold would do to the examples."""
 
     threshold: int
@@ -29,8 +29,8 @@ class Trial(Record, frozen=True):
 
 
 class Fit(Record, frozen=True):
-    trials: list[Trial]
-    chosen: Trial
+    thresholds: list[Threshold]
+    chosen: Threshold
 
 
 def fit_threshold(examples: Sequence[Example], settings: FitSettings) -> Fit:
@@ -48,7 +48,7 @@ def fit_threshold(examples: Sequence[Example], settings: FitSettings) -> Fit:
     if not good or not bad:
         raise LedgerError("calibration needs both good and bad labels, and these are all alike")
     cost_below = [0, *accumulate(cost for _, cost in bad)]
-    trials = []
+    thresholds = []
     for threshold in sorted(settings.thresholds or {example.score for example in examples}):
         false_rejects = bisect_left(good, threshold)
         true_rejects = bisect_left(bad, threshold, key=lambda row: row[0])
@@ -57,11 +57,11 @@ def fit_threshold(examples: Sequence[Example], settings: FitSettings) -> Fit:
         )
         error = cost_below[-1] - cost_below[true_rejects]
         error += false_rejects * settings.false_reject_cost
-        trials.append(Trial(threshold, counts, error, _meets(counts, settings)))
-    allowed = [trial for trial in trials if trial.meets_constraints]
+        thresholds.append(Threshold(threshold, counts, error, _meets(counts, settings)))
+    allowed = [tried for tried in thresholds if tried.meets_constraints]
     if not allowed:
         raise LedgerError("no threshold meets the constraints: relax one, or widen --thresholds")
-    return Fit(trials, min(allowed, key=lambda trial: (trial.weighted_error, trial.threshold)))
+    return Fit(thresholds, min(allowed, key=lambda tried: (tried.weighted_error, tried.threshold)))
 
 
 def _precision(counts: Counts) -> Fraction | None:
@@ -106,31 +106,31 @@ def twelve_places(value: Fraction) -> Number:
 def describe_fit(examples: Sequence[Example], settings: FitSettings) -> CalibrationReport:
     fit = fit_threshold(examples, settings)
 
-    def ids(trial: Trial, *, accepted: bool, label: bool) -> list[str]:
+    def ids(tried: Threshold, *, accepted: bool, label: bool) -> list[str]:
         return sorted(
             example.case_id
             for example in examples
-            if example.label == label and (example.score >= trial.threshold) == accepted
+            if example.label == label and (example.score >= tried.threshold) == accepted
         )
 
-    def describe(trial: Trial) -> ThresholdReport:
+    def describe(tried: Threshold) -> ThresholdReport:
         # Naming every example at every observed score would be quadratic.
-        is_small = len(fit.trials) * len(examples) <= _MOST_NAMED
-        named = is_small or bool(settings.thresholds) or trial is fit.chosen
-        counts, precision = trial.counts, _precision(trial.counts)
+        is_small = len(fit.thresholds) * len(examples) <= _MOST_NAMED
+        named = is_small or bool(settings.thresholds) or tried is fit.chosen
+        counts, precision = tried.counts, _precision(tried.counts)
         return ThresholdReport(
-            from_units(trial.threshold),
+            from_units(tried.threshold),
             counts,
-            from_units(trial.weighted_error),
+            from_units(tried.weighted_error),
             twelve_places(Fraction(counts.true_accept + counts.true_reject, len(examples))),
             None if precision is None else twelve_places(precision),
             twelve_places(_recall(counts)),
-            ids(trial, accepted=True, label=True) if named else None,
-            ids(trial, accepted=True, label=False) if named else None,
-            ids(trial, accepted=False, label=False) if named else None,
-            ids(trial, accepted=False, label=True) if named else None,
+            ids(tried, accepted=True, label=True) if named else None,
+            ids(tried, accepted=True, label=False) if named else None,
+            ids(tried, accepted=False, label=False) if named else None,
+            ids(tried, accepted=False, label=True) if named else None,
             plain(_kappa(counts)),
-            trial.meets_constraints,
+            tried.meets_constraints,
         )
 
     reject_all = settings.false_reject_cost * sum(example.label for example in examples)
@@ -141,7 +141,7 @@ def describe_fit(examples: Sequence[Example], settings: FitSettings) -> Calibrat
         false_accept_cost=from_units(settings.false_accept_cost),
         false_reject_cost=from_units(settings.false_reject_cost),
         tie_break="lowest-threshold",
-        candidates=[describe(trial) for trial in fit.trials],
+        candidates=[describe(tried) for tried in fit.thresholds],
         chosen_threshold=from_units(fit.chosen.threshold),
         chosen_weighted_error=from_units(fit.chosen.weighted_error),
         residual_false_accept_ids=ids(fit.chosen, accepted=True, label=False),

@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import compress
 
 from ledger.gates import slices
-from ledger.gates.judge import Judge
+from ledger.gates.apply import GateRunner
 from ledger.gates.measures import Gap, reworded, worsening
 from ledger.gates.series import (
     Series,
@@ -19,10 +19,10 @@ from ledger.gates.series import (
 from ledger.gates.statistics import Clusters, Quantiles
 from ledger.gates.summary import Pairs, summarize
 from ledger.model import metrics
+from ledger.model.assessment import Assessment, GateOutcome
 from ledger.model.cases import RELEASE_ROLES
 from ledger.model.digests import canonical, digest_of
 from ledger.model.errors import LedgerError, Problems
-from ledger.model.findings import Findings, GateOutcome
 from ledger.model.names import counted, listed, suggest
 from ledger.model.numbers import Exact
 from ledger.model.policy import PAIRED_KINDS, Gate, Policy
@@ -31,14 +31,14 @@ from ledger.model.rows import Comparison, RunRows
 
 def decide(
     comparison: Comparison, policy: Policy, stored_t: Mapping[str, Fraction] | None = None
-) -> Findings:
+) -> Assessment:
     """Raises LedgerError where no honest verdict can be given."""
     _require_complete(comparison)
     differences = _contract_differences(comparison, policy)
     cases, quantiles = comparison.cases, Quantiles(stored_t or {})
     clusters, roles = Clusters(cluster_names(cases, policy.cluster_by)), [c.role for c in cases]
     series = cache(partial(metric_series, comparison))
-    judge = Judge(
+    runner = GateRunner(
         comparison, [case.id for case in cases], clusters, policy.lower_is_better, quantiles
     )
     hard = {"acl": acl_series, "abstention": abstention_series}
@@ -47,7 +47,7 @@ def decide(
     unpaired: set[str] = set()
     for gate in policy.gates:
         values = hard[gate.kind](comparison) if gate.kind in hard else series(gate.metric or "")
-        outcome, left_out = judge.apply(gate, values)
+        outcome, left_out = runner.apply(gate, values)
         outcomes.append(outcome)
         unpaired |= left_out
     _require_judgement(comparison, policy, outcomes, sorted(unpaired))
@@ -66,7 +66,7 @@ def decide(
         if summary.spread:
             quantiles.reported(summary.spread)
     abstentions = zip(cases, series(metrics.UNEXPECTED_ABSTENTION).after, strict=True)
-    return Findings(
+    return Assessment(
         "BLOCK" if any(outcome.blocks for outcome in outcomes) else "PASS",
         tuple(outcomes),
         summaries,

@@ -10,7 +10,7 @@ from itertools import compress
 from operator import sub
 
 from ledger.gates.statistics import Clusters, Quantiles, percentile
-from ledger.model.findings import Spread
+from ledger.model.assessment import Spread
 from ledger.model.numbers import UNIT, Exact, to_units
 from ledger.model.policy import DEFAULT_CONFIDENCE, Gate, Kind
 from ledger.model.record import Record

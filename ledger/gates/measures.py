@@ -124,7 +124,7 @@ def _mean(values: Sequence[int]) -> Exact:
     return whole + Fraction(rest, len(values)) if rest else whole
 
 
-def against(candidate: list[Cell], baseline: Sequence[Cell] | None) -> list[Cell]:
+def settle_gaps(candidate: list[Cell], baseline: Sequence[Cell] | None) -> list[Cell]:
     """The candidate's cells, in the light of the baseline's.
 
     What the baseline measured and the candidate leaves out is unmeasured. So is any other
@@ -153,7 +153,7 @@ def reworded(revised: Mapping[str, tuple[Wording, Wording]]) -> set[str]:
     return {case for case, (then, now) in revised.items() if is_reworded(then, now)}
 
 
-def forgetting(cells: list[Cell], cases: Sequence[CaseRow], ids: Collection[str]) -> list[Cell]:
+def mark_unknown(cells: list[Cell], cases: Sequence[CaseRow], ids: Collection[str]) -> list[Cell]:
     if not ids:
         return cells
     return [

@@ -6,12 +6,12 @@ from ledger.gates import slices
 from ledger.gates.measures import (
     Cell,
     Gap,
-    against,
-    forgetting,
+    mark_unknown,
     measure,
     measure_signal,
     metric_names,
     reworded,
+    settle_gaps,
 )
 from ledger.model.errors import LedgerError
 from ledger.model.names import suggest
@@ -37,8 +37,8 @@ def metric_series(comparison: Comparison, metric: str) -> Series:
     before = _unknown(cases)
     if comparison.baseline:
         stale = reworded(comparison.revised_since_baseline)
-        before = forgetting(measure(comparison.baseline, metric, cases), cases, stale)
-    return Series(before, against(measure(comparison.candidate, metric, cases), before))
+        before = mark_unknown(measure(comparison.baseline, metric, cases), cases, stale)
+    return Series(before, settle_gaps(measure(comparison.candidate, metric, cases), before))
 
 
 def acl_series(comparison: Comparison) -> Series:

@@ -8,7 +8,7 @@ from itertools import compress
 from operator import mul
 from statistics import NormalDist
 
-from ledger.model.findings import Spread
+from ledger.model.assessment import Spread
 from ledger.model.numbers import UNIT, Exact
 
 # Above these sizes the closed forms take too long, and their replacements agree to 1e-9.

@@ -8,7 +8,7 @@ from typing import TypeVar, cast
 from ledger.gates.measures import Cell, Gap, has_gaps
 from ledger.gates.series import Series
 from ledger.gates.statistics import Clusters, percentile
-from ledger.model.findings import MetricFindings, Totals
+from ledger.model.assessment import MetricSummary, Totals
 from ledger.model.numbers import UNIT, Exact
 from ledger.model.record import Record
 
@@ -62,7 +62,7 @@ def summarize(
     lower_is_better: bool,
     roles: Sequence[str],
     percentiles: bool,
-) -> MetricFindings:
+) -> MetricSummary:
     """With `roles`, each case's, every role also gets its own denominator."""
     pairs = Pairs.of(series)
     own = pairs.after
@@ -70,7 +70,7 @@ def summarize(
         own = numbers(series.after, measured(series.after, range(len(series.after))))
     ordered = sorted(own) if percentiles else []
     paired_roles = pick(roles, pairs.positions) if roles else []
-    return MetricFindings(
+    return MetricSummary(
         pairs.totals(lower_is_better=lower_is_better)
         if pairs.positions
         else Totals(len(own), Fraction(sum(own))),

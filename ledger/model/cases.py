@@ -14,6 +14,8 @@ ROLES: tuple[Role, ...] = get_args(Role)
 RELEASE_ROLES: tuple[Role, ...] = ("replay", "holdout")
 LONGEST_TAG = 120
 EXPECTED = "expected_"
+# The tag of a holdout case that an approved draft moved to replay.
+LEFT_HOLDOUT = "left_holdout"
 
 REFERENCE_ANSWERS = frozenset({"answer", "output", "response"})
 _PROSE = REFERENCE_ANSWERS.union(
@@ -47,7 +49,7 @@ class Expectations(Record, frozen=True, omit_defaults=True):
             return Expectations(grading_notes=text)
         return NO_EXPECTATIONS if text is None else from_json(text, Expectations)
 
-    def over(self, old: "Expectations") -> "Expectations":
+    def merged_into(self, old: "Expectations") -> "Expectations":
         if self == NO_EXPECTATIONS:
             return old
         if old.are_erased:
@@ -80,11 +82,11 @@ class Case(Record, frozen=True, gc=False):
         flags = self.critical is not None or self.allowed is not None
         return bool(texts) or flags or self.expectations is not NO_EXPECTATIONS
 
-    def whole(self, old: "Case | None" = None) -> "Case":
+    def with_defaults(self, old: "Case | None" = None) -> "Case":
         """What this one gives, else what the stored case has, else the defaults."""
-        return self.over(old or Case(self.id, None, "replay", self.id, False, "answer"))
+        return self.merged_into(old or Case(self.id, None, "replay", self.id, False, "answer"))
 
-    def over(self, old: "Case") -> "Case":
+    def merged_into(self, old: "Case") -> "Case":
         return Case(
             self.id,
             self.question or old.question,
@@ -93,7 +95,7 @@ class Case(Record, frozen=True, gc=False):
             old.critical if self.critical is None else self.critical,
             self.required_mode or old.required_mode,
             old.allowed if self.allowed is None else tuple(sorted(set(self.allowed))),
-            self.expectations.over(old.expectations),
+            self.expectations.merged_into(old.expectations),
             old.tags | self.tags,
             self.rationale or old.rationale,
         )

@@ -4,9 +4,9 @@ from typing import Any
 
 import msgspec
 
+from ledger.model.assessment import GateStatus, Verdict
 from ledger.model.calibration import CalibrationReport
 from ledger.model.cases import Mode, Role
-from ledger.model.findings import GateStatus, Verdict
 from ledger.model.numbers import Number
 from ledger.model.policy import Kind
 from ledger.model.record import Record

@@ -9,7 +9,7 @@ from ledger.model.errors import LedgerError
 
 
 @contextmanager
-def whole_or_absent(target: Path) -> Iterator[Path]:
+def atomic_write(target: Path) -> Iterator[Path]:
     """Yields a path to write, which takes the target's name once the block ends well."""
     partial = Path(f"{target}.{os.getpid()}.partial")
     try:

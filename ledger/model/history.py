@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from ledger.model.assessment import Verdict
 from ledger.model.cases import Role
-from ledger.model.findings import Verdict
 from ledger.model.numbers import Number
 from ledger.model.record import Record
 from ledger.model.runs import Status

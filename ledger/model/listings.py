@@ -1,8 +1,8 @@
 """What look-ups and writes report."""
 
+from ledger.model.assessment import Verdict
 from ledger.model.cases import Mode, Role
 from ledger.model.decision import Decision, ResultReport
-from ledger.model.findings import Verdict
 from ledger.model.history import History, Replay
 from ledger.model.numbers import Number
 from ledger.model.record import Record

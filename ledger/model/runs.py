@@ -34,6 +34,7 @@ class Contract(Record, frozen=True):
 CONTRACT_FIELDS = ("knowledgeSnapshot", "querySetVersion", "judgeVersion", "rubricVersion")
 # The fact that names a run's positional ids whose question is not the suite's.
 CHANGED_INPUTS = "changedInputs"
+AUDIT_SCORER = "audit"
 
 
 class Retrieved(Record, frozen=True, array_like=True):

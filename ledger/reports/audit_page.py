@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from ledger.model.audit import FINDING_KINDS, Audit, Finding
+from ledger.audit.records import FINDING_KINDS, Audit, Finding
 from ledger.model.names import counted, listed
 from ledger.model.numbers import shown
 from ledger.reports.data import Row, plain_data
@@ -47,7 +47,7 @@ def _page(audit: Audit, most: int | None) -> Page:
         ]
         page += [Heading("Gates"), Table(("", "gate", "found", "allowed"), rows, figures=(2,))]
     chosen = _sample(audit.findings, most)
-    page += [Heading("Findings"), *map(_finding, chosen)] if chosen else []
+    page += [Heading("Assessment"), *map(_finding, chosen)] if chosen else []
     if rest := len(audit.findings) - len(chosen):
         page.append(Paragraph(f"… and {rest:,} more; --cases all or --format csv lists them all."))
     if notes := list(_notes(audit)):

@@ -2,8 +2,8 @@
 
 import json
 
-from ledger.model.collecting import scope_of
 from ledger.model.listings import CaseListing
+from ledger.model.scopes import scope_of
 from ledger.reports.data import case_rows
 
 _METADATA = "id", "role", "familyId", "critical", "tags"

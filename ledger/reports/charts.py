@@ -11,7 +11,7 @@ class Scale(Record, frozen=True):
     ticks: list[float]
 
     @staticmethod
-    def over(values: Iterable[Number | None], steps: int = 4) -> "Scale":
+    def merged_into(values: Iterable[Number | None], steps: int = 4) -> "Scale":
         """With round ticks that take in every value."""
         known = [value for value in values if value is not None] or [0]
         low, high = min(known), max(known)

@@ -1,6 +1,6 @@
 """What `collect` did."""
 
-from ledger.model.collecting import Collected
+from ledger.collect.records import Collected
 from ledger.model.names import counted, revision_label
 from ledger.reports.data import plain_data
 from ledger.reports.listing_pages import directions

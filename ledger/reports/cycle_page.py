@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from ledger.model.cycle import Cycle
+from ledger.cycle.records import Cycle
 from ledger.model.names import counted, listed
 from ledger.reports.data import Row, plain_data
 from ledger.reports.page import Bullets, Command, Heading, Page, Table, Title

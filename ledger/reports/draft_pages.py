@@ -2,7 +2,7 @@
 
 import shlex
 
-from ledger.model.drafts import FEEDBACK, Drafted, DraftSummary
+from ledger.drafts.records import FEEDBACK, Drafted, DraftSummary
 from ledger.model.names import counted
 from ledger.reports.data import plain_data
 from ledger.reports.page import Command, Page, Paragraph, Table, Title

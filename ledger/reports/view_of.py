@@ -1,12 +1,12 @@
 """The view of anything that a `Ledger` method returns."""
 
+from ledger.audit.records import Audit
+from ledger.collect.records import Collected
+from ledger.cycle.records import Cycle
+from ledger.drafts.records import Drafted
 from ledger.model import history, listings, trust
-from ledger.model.audit import Audit
 from ledger.model.calibration import CalibrationReport
-from ledger.model.collecting import Collected
-from ledger.model.cycle import Cycle
 from ledger.model.decision import Decision
-from ledger.model.drafts import Drafted
 from ledger.model.errors import LedgerError
 from ledger.model.fixture_report import Check
 from ledger.reports import audit_page, collect_page, cycle_page, draft_pages, trust_pages

@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
+from ledger.model.assessment import Assessment, GateOutcome, Verdict
 from ledger.model.digests import (
     ALGORITHM,
     digest_of,
@@ -17,7 +18,6 @@ from ledger.model.digests import (
     to_json,
 )
 from ledger.model.errors import LedgerError
-from ledger.model.findings import Findings, GateOutcome, Verdict
 from ledger.model.record import Record
 from ledger.model.runs import Run
 from ledger.model.version import VERSION
@@ -61,11 +61,11 @@ class Pins(Record, frozen=True):
     baseline: Run | None
     policy: PolicyText
 
-    def digest(self, findings: Findings) -> str:
+    def digest(self, assessment: Assessment) -> str:
         """Leaves out when and by which release, so that deciding again finds the same decision."""
         runs = [run and (run.pinned, run.digest) for run in (self.candidate, self.baseline)]
         version = self.version.number, self.version.digest
-        return digest_of([self.suite.name, version, runs, self.policy.digest, findings])
+        return digest_of([self.suite.name, version, runs, self.policy.digest, assessment])
 
 
 def _rows(connection: Connection, *where: Any) -> list[DecisionRow]:
@@ -87,14 +87,14 @@ def decisions_starting(connection: Connection, prefix: str) -> list[DecisionRow]
 def write_decision(
     connection: Connection,
     pins: Pins,
-    findings: Findings,
+    assessment: Assessment,
     policy_name: str,
     calibration_keys: Mapping[str | None, int],
     *,
     judged_holdout: bool,
 ) -> DecisionRow:
     """Deciding the same thing again adds only a journal entry."""
-    digest = pins.digest(findings)
+    digest = pins.digest(assessment)
     this = t.decision.c.digest == digest
     if not _rows(connection, this):
         key = insert_row(
@@ -106,17 +106,17 @@ def write_decision(
             baseline_id=pins.baseline.key if pins.baseline else None,
             policy_id=write_policy(connection, pins.policy.policy),
             policy_name=policy_name,
-            verdict=findings.verdict,
+            verdict=assessment.verdict,
             judged_holdout=judged_holdout,
             package_version=VERSION,
             decided_at=journal.now(),
-            findings=_json_without(replace(findings, gates=()), "verdict", "gates"),
+            findings=_json_without(replace(assessment, gates=()), "verdict", "gates"),
         )
         batch = Batch(connection)
-        violating = {case for outcome in findings.gates for case in outcome.violating}
+        violating = {case for outcome in assessment.gates for case in outcome.violating}
         cases = case_keys(connection, pins.suite.key, violating)
         for at, (gate, outcome) in enumerate(
-            zip(pins.policy.policy.gates, findings.gates, strict=True)
+            zip(pins.policy.policy.gates, assessment.gates, strict=True)
         ):
             columns = (getattr(outcome, name) for name in _GATE_COLUMNS)
             figures = _json_without(outcome, *_GATE_COLUMNS, *_REASONS)
@@ -126,7 +126,9 @@ def write_decision(
                 for case in getattr(outcome, reason):
                     batch[t.violation].extend((key, at, cases[case], reason))
         batch.flush()
-    journal.record(connection, "decision", this, note=f"{findings.verdict} {pins.candidate.pinned}")
+    journal.record(
+        connection, "decision", this, note=f"{assessment.verdict} {pins.candidate.pinned}"
+    )
     return _rows(connection, this)[0]
 
 
@@ -149,7 +151,7 @@ def read_pins(connection: Connection, row: DecisionRow) -> Pins:
     )
 
 
-def read_findings(connection: Connection, row: DecisionRow) -> Findings:
+def read_assessment(connection: Connection, row: DecisionRow) -> Assessment:
     violation, gate = t.violation.c, t.gate_outcome.c
     cases: dict[tuple[int, str], list[str]] = defaultdict(list)
     query = select(violation.position, violation.reason, t.eval_case.c.name).join(t.eval_case)
@@ -163,7 +165,7 @@ def read_findings(connection: Connection, row: DecisionRow) -> Findings:
         outcomes.append(from_json(to_json(from_json(figures, dict) | fields), GateOutcome))
     rest = connection.execute(select(t.decision.c.findings).where(t.decision.c.id == row.key))
     whole = from_json(rest.scalar_one(), dict) | {"verdict": row.verdict, "gates": outcomes}
-    return from_json(to_json(whole), Findings)
+    return from_json(to_json(whole), Assessment)
 
 
 def blocking_gates(connection: Connection, case_key: int | None = None) -> dict[int, list[str]]:

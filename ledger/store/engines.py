@@ -25,7 +25,7 @@ from sqlalchemy.engine import make_url
 from sqlalchemy.exc import ArgumentError
 
 from ledger.model.errors import LedgerError
-from ledger.model.files import whole_or_absent
+from ledger.model.files import atomic_write
 from ledger.store.schema import metadata
 
 LOCK_SECONDS = 120
@@ -158,7 +158,7 @@ class Sqlite(Backend):
         ]
 
     def backup(self, target: Path) -> None:
-        with whole_or_absent(target) as partial, closing(self._connect()) as connection:
+        with atomic_write(target) as partial, closing(self._connect()) as connection:
             try:
                 connection.execute("VACUUM INTO ?", (str(partial.resolve()),))
             except sqlite3.Error as error:

@@ -19,7 +19,7 @@ from ledger.store.bulk import CHUNK, Query, mapping
 from ledger.store.calibrations import Calibration, calibration_digest, calibrations, read_examples
 from ledger.store.cases import member_roles
 from ledger.store.database import DAMAGE
-from ledger.store.decisions import DecisionRow, decisions_in, read_findings, read_pins
+from ledger.store.decisions import DecisionRow, decisions_in, read_assessment, read_pins
 from ledger.store.results import rehash, result_statuses
 from ledger.store.runs import run_metrics, runs_in
 from ledger.store.suites import Suite, Version, all_suites, version_by_key, versions
@@ -224,7 +224,7 @@ def _decision(connection: Connection, row: DecisionRow) -> Found:
     linked = connection.scalars(
         fits.where(outcome.decision_id == row.key).order_by(outcome.position)
     ).all()
-    if pins.digest(read_findings(connection, row)) != row.digest:
+    if pins.digest(read_assessment(connection, row)) != row.digest:
         yield "changed", "its verdict, gate outcomes, policy or runs"
     elif linked != [gate.calibration for gate in pins.policy.policy.gates]:
         yield "changed", "the calibration of a gate"

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, select
 
-from ledger.model.cases import Case
-from ledger.model.drafts import LEFT_HOLDOUT
+from ledger.model.cases import LEFT_HOLDOUT, Case
 from ledger.model.errors import Problems
 from ledger.store import schema as t
 

@@ -7,8 +7,8 @@ from statistics import fmean
 import pytest
 
 from ledger import Ledger, LedgerError
+from tests.formats.tools.files import cases, notes, scores
 from tests.support import refused, write
-from tests.tool_files import cases, notes, scores
 
 PAIRS = {
     "promptfoo": ("baseline.json", "candidate.json"),

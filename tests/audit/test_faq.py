@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from ledger.model.knowledge import Chunk
-from ledger.scoring.relatedness import Index
+from ledger.audit.knowledge import Chunk
+from ledger.audit.relatedness import Index
 from tests.support import refused, write, write_rows
 
 NUMBERS, POLARITY, UNRELATED = "numeric_mismatch", "polarity_mismatch", "no_related_document"

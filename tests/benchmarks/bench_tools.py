@@ -1,8 +1,7 @@
 """Ingesting a tool's file, against ingesting the same results from the ledger's own format."""
 
 from tests.benchmarks.harness import in_turn, ledger, ratio
-from tests.support import write_rows
-from tests.tool_files import (
+from tests.formats.tools.files import (
     deepeval,
     deepeval_case,
     grade,
@@ -12,6 +11,7 @@ from tests.tool_files import (
     promptfoo_row,
     sample,
 )
+from tests.support import write_rows
 
 CASES = 10_000
 

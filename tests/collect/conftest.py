@@ -5,7 +5,7 @@ from tests.support import write_rows
 
 @pytest.fixture(autouse=True)
 def _short_waits(monkeypatch):
-    monkeypatch.setattr("ledger.workflows.asking.FIRST_WAIT", 0.01)
+    monkeypatch.setattr("ledger.collect.asking.FIRST_WAIT", 0.01)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ledger import render
-from ledger.workflows import dashboard
+from ledger.workflows.history import dashboard
 from tests.reports.stories import HOSTILE, hostile, scored, support_bot
 from tests.support import refused, write_rows, write_scores
 

@@ -1,0 +1,1 @@
+"""`audit`: checks a knowledge base, with its own readers and checks."""

@@ -1,0 +1,128 @@
+"""A knowledge base as cases: each file, chunk and FAQ entry, with the faults found in it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from ledger.audit.chunk_faults import CHUNK_KINDS, LONGEST, Fault, chunk_faults, others
+from ledger.audit.conflicts import CONFLICT_KINDS, Conflict, conflicts
+from ledger.audit.knowledge import Chunk, Document, FaqEntry, Material, source_key, trimmed
+from ledger.audit.records import Finding, FindingKind
+from ledger.model import limits
+from ledger.model.cases import Case
+from ledger.model.digests import hash_of
+from ledger.model.names import listed, suggest
+from ledger.model.record import Record
+from ledger.model.runs import AUDIT_SCORER
+from ledger.model.text_match import normalize
+
+# Any change to what a check finds is a new version.
+SCORER = f"{AUDIT_SCORER}@1"
+
+_FILE_KINDS: tuple[FindingKind, ...] = "parse_failed", "unsupported_file", "empty_file"
+_FAQ_KINDS: tuple[FindingKind, ...] = "empty_question", "empty_answer", "duplicate_question"
+_EXCERPT = 200
+
+
+class Checked(Record, frozen=True):
+    """The text goes with the result, not the case, so that editing it can be a regression."""
+
+    case: Case
+    text: str | None
+    looked_for: tuple[FindingKind, ...]
+    findings: list[Finding]
+
+
+def check(material: Material, sources: Collection[str], parent_size: int | None) -> list[Checked]:
+    return [
+        *map(_file, material.documents or ()),
+        *_chunks(material.chunks or [], parent_size),
+        *_entries(material.faq or [], _passages(material), sources),
+    ]
+
+
+def _passages(material: Material) -> list[Chunk] | None:
+    if material.chunks is not None or material.documents is None:
+        return material.chunks
+    return [passage for document in material.documents for passage in document.passages]
+
+
+def _case(name: str, part: str, question: str | None = None) -> Case:
+    return Case(name, question, tags={"part": part}).with_defaults()
+
+
+def _short_hash(text: str) -> str:
+    return hash_of(text).hex()[:12]
+
+
+def _file(document: Document) -> Checked:
+    name = f"file:{document.path}"
+    name = name if len(name) <= limits.LONGEST_NAME else f"file:{_short_hash(document.path)}"
+    fault = document.fault
+    findings = [Finding(fault, name, document.reason, file=document.path)] if fault else []
+    text = document.sha256 and f"sha256:{document.sha256}"
+    return Checked(_case(name, "file"), text, _FILE_KINDS, findings)
+
+
+def _cut(text: str, most: int) -> str | None:
+    text = trimmed(text)
+    return text[:most] + "…" if len(text) > most else text or None
+
+
+def _chunks(chunks: Sequence[Chunk], parent_size: int | None) -> Iterator[Checked]:
+    for chunk, faults in zip(chunks, chunk_faults(chunks, parent_size), strict=True):
+        findings = [
+            Finding(kind, chunk.id, message, chunk=chunk.id, text=_cut(chunk.text, _EXCERPT))
+            for kind, message in faults
+        ]
+        yield Checked(_case(chunk.id, "chunk"), chunk.text or None, CHUNK_KINDS, findings)
+
+
+def _entries(
+    faq: Sequence[FaqEntry], passages: list[Chunk] | None, sources: Collection[str]
+) -> Iterator[Checked]:
+    kinds = _FAQ_KINDS + (("invalid_source",) if sources else ())
+    kinds += () if passages is None else CONFLICT_KINDS
+    asked = [normalize(entry.question) or entry.question for entry in faq]
+    lines: dict[str, list[str]] = defaultdict(list)
+    for entry, question in zip(faq, asked, strict=True):
+        lines[question].append(f"line {entry.line}")
+    found = ([] for _ in faq) if passages is None or not faq else conflicts(faq, passages)
+    seen: Counter[str] = Counter()
+    for entry, question, clashes in zip(faq, asked, found, strict=True):
+        # By what it asks, so that an entry keeps its history when it moves or is answered anew.
+        name = f"faq:{_short_hash(question or entry.answer)}"
+        seen[name] += 1
+        name += f"-{seen[name]}" if seen[name] > 1 else ""
+        own = [Conflict(kind, why) for kind, why in _faults(entry, lines[question], sources)]
+        findings = [_about_entry(name, entry, conflict) for conflict in own + clashes]
+        yield Checked(
+            _case(name, "faq", entry.question or None), entry.answer or None, kinds, findings
+        )
+
+
+def _about_entry(name: str, entry: FaqEntry, conflict: Conflict) -> Finding:
+    kind, message, chunk = conflict
+    return Finding(
+        kind,
+        name,
+        message,
+        faq_line=entry.line,
+        question=entry.question or None,
+        text=entry.answer or None,
+        related_chunk=chunk.id if chunk else None,
+        related_text=_cut(chunk.text, LONGEST) if chunk else None,
+    )
+
+
+def _faults(entry: FaqEntry, alike: list[str], sources: Collection[str]) -> Iterator[Fault]:
+    if not entry.question:
+        yield "empty_question", "it has no question"
+    elif len(alike) > 1:
+        yield "duplicate_question", f"the same question as {others(alike, f'line {entry.line}')}"
+    if not entry.answer:
+        yield "empty_answer", "it has no answer"
+    if sources and not entry.source:
+        yield "invalid_source", f"it has no source, and must have one of {listed(sources)}"
+    elif sources and entry.source and source_key(entry.source) not in map(source_key, sources):
+        why = f"its source {entry.source!r} is not one of {listed(sources)}"
+        yield "invalid_source", why + suggest(entry.source, sources)

@@ -1,0 +1,195 @@
+"""`audit`: checks a knowledge-base version, stores it as a run, and gates it."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar, Unpack
+
+from msgspec.structs import astuple, replace
+
+from ledger.audit.checks import SCORER, Checked, check
+from ledger.audit.documents import read_documents
+from ledger.audit.knowledge import Material, source_key
+from ledger.audit.knowledge_files import read_chunks, read_faq
+from ledger.audit.records import FINDING, KNOWLEDGE, Audit, Auditing, AuditOptions, Finding
+from ledger.formats.parsing.source import Source
+from ledger.formats.policy import load_policy, overridden
+from ledger.model.errors import LedgerError
+from ledger.model.names import listed
+from ledger.model.numbers import UNIT
+from ledger.model.options import File, ReadOptions, RunOptions
+from ledger.model.policy import NamedPolicy
+from ledger.model.runs import Evidence, MetricUse, Result, Run, RunFile
+from ledger.store.baselines import promoted_run
+from ledger.store.database import Connection
+from ledger.store.policies import adopt_policy, suite_policy
+from ledger.store.runs import run_metrics, runs_in
+from ledger.store.suites import Suite, current_version
+from ledger.store.version_writer import write_version
+from ledger.workflows.decide.explain import explain
+from ledger.workflows.decide.gate import derive_decision, record_decision
+from ledger.workflows.decide.policies import given_policy, own_policy, pinned
+from ledger.workflows.decide.promote import promotion_grounds
+from ledger.workflows.ingest.store_run import store_run
+from ledger.workflows.workspace import Workspace, checked_name, is_audit, version_to_gate
+
+T = TypeVar("T")
+
+
+def audit(workspace: Workspace, name: str, **given: Unpack[Auditing]) -> Audit:
+    options = _checked(AuditOptions(**given))
+    checked_name(name, "a version's name")
+    chosen, material = given_policy(options.policy), _read(workspace, options)
+    checked = check(material, options.sources, options.parent_chunk_size)
+    workspace = Workspace(
+        workspace.database, KNOWLEDGE if workspace.suite is None else workspace.suite
+    )
+    with workspace.database.write(create=True) as connection:
+        suite = _suite(connection, workspace)
+        run, stored = _store(connection, suite, name, checked, options)
+        own = own_policy(connection, suite)
+        named = pinned(connection, suite, chosen) if chosen else own
+        rules = NamedPolicy(named.name, overridden(named.policy, options.thresholds or {}))
+        active = promoted_run(connection, suite.key)
+        baseline = None if active == run else active
+        version = version_to_gate(connection, suite, run)
+        row = record_decision(
+            connection, derive_decision(connection, suite, version, run, baseline, rules)
+        )
+        decision = explain(connection, row, options.detail)
+        dropped = list(_dropped(connection, baseline, material)) if baseline else []
+        promotable = decision.passed
+        if rules.policy != own.policy:
+            promotable = promotion_grounds(connection, suite, run, baseline)[1] is None
+    parts = {"files": material.documents, "chunks": material.chunks, "faqEntries": material.faq}
+    notes = [] if stored else [f"{run.label} is unchanged since it was last audited"]
+    return Audit(
+        *astuple(decision),
+        [finding for one in checked for finding in one.findings],
+        {part: len(items) for part, items in parts.items() if items is not None},
+        promotable,
+        notes + dropped + list(_unchecked(material, options)),
+    )  # type: ignore[call-arg]
+
+
+def _checked(options: AuditOptions) -> AuditOptions:
+    if options.chunks is None and options.faq is None and options.docs is None:
+        raise LedgerError("there is nothing to audit: give --chunks, --faq or --docs")
+    if options.parent_chunk_size is not None and options.parent_chunk_size < 1:
+        raise LedgerError(f"--parent-chunk-size must be 1 or more, not {options.parent_chunk_size}")
+    sources = options.sources.split(",") if isinstance(options.sources, str) else options.sources
+    return replace(options, sources=sorted({checked_name(s, "a source").strip() for s in sources}))
+
+
+def _read(workspace: Workspace, options: AuditOptions) -> Material:
+    """The faults of both files are reported together."""
+    reading = ReadOptions(
+        options.encoding, options.columns, options.sheet, progress=options.progress
+    )
+    problems, mapped = list[str](), set[str]()
+
+    def read(file: File | None, reader: Callable[[Source], T]) -> T | None:
+        if file is None:
+            return None
+        try:
+            found = reader(source := Source(file, reading))
+        except LedgerError as error:
+            problems.extend(error.problems)
+            return None
+        mapped.update(source.mapped)
+        return found
+
+    faq = read(options.faq, read_faq)
+    named = [*options.sources, *(entry.source for entry in faq or () if entry.source)]
+    known = frozenset(map(source_key, named))
+    chunks = read(options.chunks, lambda source: read_chunks(source, known))
+    unused = [f"--column {name}: no file has it" for name in options.columns if name not in mapped]
+    if problems or unused:
+        raise LedgerError(*(problems or unused))
+    if options.docs is None:
+        return Material(None, chunks, faq)
+    own = [file for file in (options.chunks, options.faq, workspace.database.backend.name) if file]
+    found = read_documents(options.docs, reading, allowed=options.sources, known=known, skip=own)
+    return Material(found, chunks, faq)
+
+
+def _unchecked(material: Material, options: AuditOptions) -> Iterator[str]:
+    if material.faq and material.chunks is None and material.documents is None:
+        yield "the FAQ was not held against any document: give --chunks or --docs"
+    if not options.sources and any(entry.source for entry in material.faq or ()):
+        yield "the FAQ's sources were not checked: name the valid ones with --sources"
+    if options.sources and material.faq and not any(entry.source for entry in material.faq):
+        yield "no FAQ entry has a source. If a column holds it, give --column THEIRS=source"
+
+
+def _dropped(connection: Connection, active: Run, material: Material) -> Iterator[str]:
+    """The cases of a part that is not given are gone, so no gate can miss them."""
+    measured = run_metrics(connection, [active.key])[active.key]
+    for flag, kind, part in (
+        ("--docs", "parse_failed", material.documents),
+        ("--chunks", "too_short", material.chunks),
+        ("--faq", "empty_answer", material.faq),
+    ):
+        if part is None and kind in measured:
+            yield f"the active version {active.label} was audited with {flag}, and this one was not"
+
+
+def _suite(connection: Connection, workspace: Workspace) -> Suite:
+    """An audit defines its suite's cases, so it must never land among others."""
+    suite = workspace.suite_to_write(connection)
+    runs = runs_in(connection, [suite.key])
+    if current_version(connection, suite.key) and not any(is_audit(connection, r) for r in runs):
+        raise LedgerError(
+            f"suite {suite.name!r} holds other cases, which an audit would retire. "
+            "Give the knowledge base a --suite of its own"
+        )
+    if suite_policy(connection, suite.key) is None:
+        adopt_policy(connection, suite.key, load_policy(KNOWLEDGE))
+    return suite
+
+
+def _store(
+    connection: Connection, suite: Suite, name: str, checked: list[Checked], options: AuditOptions
+) -> tuple[Run, bool]:
+    cases = {one.case.id: one.case for one in checked}
+    if len(cases) < len(checked):
+        twice = {one.case.id for one in checked if cases[one.case.id] is not one.case}
+        raise LedgerError(
+            f"{options.chunks}: these are the ids of files or FAQ entries, so give the chunks "
+            f"others: {listed(sorted(twice))}"
+        )
+    source = " + ".join(str(part) for part in (options.docs, options.chunks, options.faq) if part)
+    kinds = sorted({kind for one in checked for kind in one.looked_for})
+    file = RunFile(
+        source,
+        name,
+        cases,
+        [_result(one) for one in checked],
+        dict.fromkeys(kinds, MetricUse(scorer=SCORER)),
+        dict.fromkeys(kinds, True),
+    )
+    # These decide what counts as a fault, so the decision must show them.
+    limits = {"sources": ",".join(options.sources), "parentChunkSize": options.parent_chunk_size}
+    facts = {key: str(value) for key, value in limits.items() if value}
+    version = write_version(
+        connection,
+        suite.key,
+        cases.values(),
+        replace_all=True,
+        hashes_only=options.hashes_only,
+        note=f"from {source}",
+    )
+    about = RunOptions(facts=facts, hashes_only=options.hashes_only)
+    run, report = store_run(connection, suite, file, about, version=version)
+    return run, report.stored
+
+
+def _result(checked: Checked) -> Result:
+    scores: dict[str, int | None] = dict.fromkeys(checked.looked_for, 0)
+    scores.update((finding.kind, UNIT) for finding in checked.findings)
+    evidence = tuple(map(_evidence, checked.findings))
+    return Result(checked.case.id, scores=scores, answer=checked.text, evidence=evidence)
+
+
+def _evidence(finding: Finding) -> Evidence:
+    place = f"{finding.place}: " if finding.faq_line else ""
+    quote = f": {finding.related_text}" if finding.related_text else ""
+    return Evidence(finding.kind, FINDING, place + finding.message + quote)

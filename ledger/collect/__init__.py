@@ -1,0 +1,1 @@
+"""`collect`: asks a function or an HTTP endpoint, and reads its replies."""

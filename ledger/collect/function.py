@@ -1,0 +1,151 @@
+"""A system that is a Python function: plain or async, returning its reply or yielding it."""
+
+import asyncio
+import inspect
+import pkgutil
+import sys
+import threading
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping
+from concurrent.futures import Future
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ledger.collect.replies import Failed, Listener, is_transient
+from ledger.model.errors import LedgerError
+from ledger.model.names import fold, listed
+
+_Parameter = inspect.Parameter
+
+
+class Function:
+    """It gets the question first, then those of the other request fields that it names."""
+
+    secrets: list[str] = []
+
+    def __init__(self, call: str | Callable[..., Any], fields: Collection[str]) -> None:
+        self._function = _load(call) if isinstance(call, str) else call
+        own_name = getattr(call, "__qualname__", type(call).__name__)
+        self.name = call if isinstance(call, str) else f"{call.__module__}:{own_name}"
+        self.identity = self.name
+        try:
+            self._first, *rest = inspect.signature(self._function).parameters.values()
+        except (TypeError, ValueError):
+            raise LedgerError(f"--call {self.name}: not a function that takes a question") from None
+        self._takes_all = any(p.kind is p.VAR_KEYWORD for p in (self._first, *rest))
+        named = [p for p in rest if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+        self._names = {fold(p.name): p.name for p in named}
+        self._required = [p.name for p in named if p.default is p.empty]
+        known = {fold(field) for field in fields}
+        if unknown := [name for name in self._required if fold(name) not in known]:
+            raise LedgerError(
+                f"--call {self.name}: it needs {listed(unknown)}, but a request has only "
+                f"{listed(fields)}. Give that a default, or pass --send FIELD_OR_TAG={unknown[0]}"
+            )
+
+    def _call(self, request: dict[str, Any]) -> Any:
+        (asked_as, question), *rest = request.items()
+        keywords = dict.fromkeys(self._required) | {
+            self._names.get(fold(name), name): value
+            for name, value in rest
+            if self._takes_all or fold(name) in self._names
+        }
+        if self._first.kind is _Parameter.KEYWORD_ONLY:
+            return self._function(**{self._first.name: question}, **keywords)
+        if self._first.kind is _Parameter.VAR_KEYWORD:
+            return self._function(**{asked_as: question}, **keywords)
+        return self._function(question, **keywords)
+
+    async def ask(self, request: dict[str, Any], listener: Listener) -> None:
+        abandoned = threading.Event()
+
+        def drain(events: Iterator[Any]) -> None:
+            for event in events:
+                if abandoned.is_set():
+                    return
+                listener.event(_plain(event))
+
+        try:
+            reply = await _in_thread(lambda: self._call(request))
+            if inspect.isawaitable(reply):
+                reply = await reply
+            if isinstance(reply, AsyncIterator):
+                async for event in reply:
+                    listener.event(_plain(event))
+            elif isinstance(reply, Iterator):
+                await _in_thread(lambda: drain(reply))
+            else:
+                listener.with_defaults(_plain(reply))
+        except Failed:
+            raise
+        except (Exception, SystemExit) as error:
+            raise _failure(error) from None
+        finally:
+            abandoned.set()
+
+    async def close(self) -> None:
+        """A function holds nothing of the ledger's open."""
+
+
+def _failure(error: BaseException) -> Failed:
+    """The HTTP errors of model providers' clients carry their status."""
+    holders = error, getattr(error, "response", None)
+    transient = any(is_transient(getattr(holder, "status_code", None)) for holder in holders)
+    return Failed(f"{type(error).__name__}: {error}".rstrip(": "), transient=transient)
+
+
+def _in_thread(work: Callable[[], Any]) -> "asyncio.Future[Any]":
+    """A daemon, unlike a pool's worker, lets the process end while a call still hangs."""
+    done: Future[Any] = Future()
+    done.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            done.set_result(work())
+        except BaseException as error:
+            done.set_exception(error if isinstance(error, Failed) else _failure(error))
+
+    threading.Thread(target=run, daemon=True).start()
+    return asyncio.wrap_future(done)
+
+
+def _plain(value: Any) -> Any:
+    """As JSON would hold it: dataclasses, pydantic models and NumPy values too."""
+
+    def convert(other: Any) -> Any:
+        for method in ("model_dump", "tolist"):
+            if callable(getattr(other, method, None)):
+                return getattr(other, method)()
+        if isinstance(other, Mapping):
+            return dict(other)
+        if isinstance(other, str | Path):
+            return str(other)
+        raise Failed(
+            f"the reply holds a value of type {type(other).__name__}, which is not JSON data"
+        )
+
+    return msgspec.to_builtins(value, enc_hook=convert, str_keys=True)
+
+
+def _load(call: str) -> Any:
+    where, _, name = call.rpartition(":")
+    if not where or not name:
+        raise LedgerError(f"--call {call}: write it as MODULE:FUNCTION, or FILE.py:FUNCTION")
+    path = Path(where).resolve() if where.endswith(".py") else None
+    folder = str(path.parent if path else Path.cwd())
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    try:
+        if path is None:
+            return pkgutil.resolve_name(call)
+        spec = spec_from_file_location(f"_called_{path.stem}", path)
+        assert spec and spec.loader
+        found = sys.modules[spec.name] = module_from_spec(spec)
+        spec.loader.exec_module(found)
+        for part in name.split("."):
+            found = getattr(found, part)
+        return found
+    except (Exception, SystemExit) as error:
+        raise LedgerError(f"--call {call}: cannot be loaded: {_failure(error)}") from None

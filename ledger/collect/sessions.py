@@ -1,0 +1,77 @@
+"""What `collect` asks: each release case alone, or a conversation's turns in order."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ledger.collect.records import (
+    HISTORY,
+    QUESTION,
+    SESSION,
+    Session,
+    Turn,
+)
+from ledger.model.cases import Case
+from ledger.model.digests import Erased, digest_of
+from ledger.model.errors import LedgerError, Problems
+from ledger.model.names import counted, listed, spelled_as, suggest
+from ledger.model.scopes import SCOPE_FIELDS, scope_of
+
+_FIELDS = QUESTION, SESSION, HISTORY, *SCOPE_FIELDS
+_LEFT_OUT = "-"
+
+
+def request_names(send: Mapping[str, str], cases: Iterable[Case]) -> dict[str, str]:
+    """Each field or tag that is sent, and its name in a request. No expectation is a tag."""
+    known = [*_FIELDS, *sorted({tag for case in cases for tag in case.tags})]
+    names, problems = {field: field for field in _FIELDS}, Problems("--send")
+    for ours, theirs in send.items():
+        if (field := spelled_as(ours, known)) is None:
+            hint = suggest(ours, known) or f" (there are: {listed(known, 20)})"
+            problems.add(ours, f"not a request field or a tag{hint}")
+        elif not theirs.strip() or (field, theirs) == (QUESTION, _LEFT_OUT):
+            problems.add(ours, "give the name that the system knows it by")
+        else:
+            names[field] = theirs.strip()
+    names = {ours: theirs for ours, theirs in names.items() if theirs != _LEFT_OUT}
+    for theirs in set(names.values()):
+        if len(both := [ours for ours in names if names[ours] == theirs]) > 1:
+            problems.add(theirs, f"would be {' and '.join(both)}: leave one out with FIELD=-")
+    problems.raise_any()
+    return names
+
+
+def plan_sessions(cases: list[Case], names: Mapping[str, str], trials: int) -> list[Session]:
+    silent = [c.id for c in cases if c.question is None or isinstance(c.question, Erased)]
+    if silent:
+        raise LedgerError(
+            f"there is no question to ask for {counted(len(silent), 'case')}: {listed(silent)}. "
+            "Add it with `ledger cases add`, or retire the case"
+        )
+    if erased := [case.id for case in cases if case.expectations.are_erased]:
+        raise LedgerError(
+            f"the expectations of {listed(erased)} were erased, so no answer could be scored. "
+            "Add them again with `ledger cases add`, or retire the case"
+        )
+    groups: dict[tuple[bool, str], list[tuple[int, Turn]]] = {}
+    for case in cases:
+        scope = case.tags | scope_of(case.tags)
+        turn = Turn(case.id, case.question or "", {k: v for k, v in scope.items() if k in names})
+        number = case.tags.get("turn_number", "")
+        if number.isdecimal():  # Several conversations may share a family.
+            conversation = case.id.rpartition("/")[0] or case.family or case.id
+            groups.setdefault((True, conversation), []).append((int(number), turn))
+        else:
+            groups[False, case.id] = [(1, turn)]
+    sessions = []
+    for trial in range(1, trials + 1):
+        for (is_conversation, _), numbered in groups.items():
+            turns = tuple(turn for _, turn in sorted(numbered, key=lambda pair: pair[0]))
+            sessions.append(Session(digest_of([trial, turns]), trial, turns, is_conversation))
+    return sessions
+
+
+def request_for(turn: Turn, names: Mapping[str, str], session: Mapping[str, Any]) -> dict[str, Any]:
+    """The question comes first."""
+    scope = {name: value for name, value in turn.scope.items() if name != QUESTION}
+    fields = {QUESTION: turn.question, **scope, **session}
+    return {names[name]: value for name, value in fields.items() if name in names}

@@ -1,0 +1,1 @@
+"""`cycle`: an unattended round of other commands."""

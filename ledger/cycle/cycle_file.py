@@ -1,0 +1,190 @@
+"""A cycle file in TOML: a [[step]] for each command, whose keys are that command's options."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, get_args
+
+from ledger.cycle.records import Action, Round, Step
+from ledger.formats.parsing import toml_keys, values
+from ledger.formats.parsing.source import Source
+from ledger.formats.parsing.toml_keys import count, flag, text, texts
+from ledger.formats.policy import locate_policy
+from ledger.model.errors import LedgerError, Problems
+from ledger.model.names import fold, listed, quoted, suggest
+from ledger.model.numbers import exact_decimal
+
+_READING = "column encoding sheet decimal"
+_DESCRIBING = "set parent lower_is_better higher_is_better cutoffs relevance_level hashes_only"
+_KEYS: dict[Action, str] = {
+    "audit": "name chunks faq docs sources parent_chunk_size policy threshold column encoding "
+    "sheet hashes_only",
+    "collect": "name call url header_env send column concurrency timeout retries trials warmup "
+    f"max_failures {_DESCRIBING}",
+    "ingest": f"name files from partial add_cases {_READING} {_DESCRIBING}",
+    "gate": "of run baseline policy threshold cluster_by",
+    "calibrate": "name file thresholds false_accept_cost false_reject_cost max_false_accept_rate "
+    f"min_precision min_recall {_READING}",
+    "drafts extract": "of run output min_keyword_coverage",
+    "drafts feedback": f"file output {_READING}",
+}
+_NEEDS: dict[Action, tuple[str, ...]] = {
+    "ingest": ("files",),
+    "calibrate": ("file",),
+    "drafts extract": ("output",),
+    "drafts feedback": ("file", "output"),
+}
+_ONE_OF: dict[Action, tuple[str, ...]] = {
+    "audit": ("chunks", "faq", "docs"),
+    "collect": ("call", "url"),
+}
+_RENAMED = {"column": "columns", "set": "facts", "threshold": "thresholds", "from": "format"}
+_MAKE_RUNS = "collect", "ingest"
+_TAKE_RUNS = "gate", "drafts extract"
+_FOR_PEOPLE = "promote", "approve", "draftsapprove"
+
+
+def read_cycle(source: Source, date: str) -> Round:
+    """Paths are relative to the file, and `{date}` in a path or a name is `date`."""
+    problems, file = Problems(source.name), Path(source.name)
+    if source.path != file:
+        raise source.error("a cycle must be a file, since its paths and lock are found beside it")
+    known = _converters(file.parent, date)
+    top = {"lock": known["file"], "step": toml_keys.tables("step")}
+    own = toml_keys.converted(toml_keys.read_toml(source), top, "", problems)
+    steps: dict[str, Step] = {}
+    for number, table in enumerate(own.get("step", ()), 1):
+        place = f"step {number}" + (f" ({table['id']})" if "id" in table else "")
+        try:
+            do = _action(table.get("do"))
+        except ValueError as error:
+            problems.add(place, str(error))
+            continue
+        keys = {key: known[key] for key in ("id", "do", "suite", *_KEYS[do].split())}
+        given = toml_keys.converted(table, keys, place, problems)
+        step = _step(do, given, steps, date)
+        for fault in _faults(step, table, steps):
+            problems.add(place, fault)
+        if not problems and (lost := _lost_run(step, table, steps)):  # Else it may be an echo.
+            problems.add(place, lost)
+        steps[step.id] = step
+    if not steps and not problems:
+        problems.add("", "the cycle has no [[step]]")
+    problems.raise_any()
+    lock = own.get("lock") or f"{source.path.resolve()}.lock"
+    return Round(file.parent, Path(lock), list(steps.values()))
+
+
+def _action(given: object) -> Action:
+    actions: tuple[Action, ...] = get_args(Action)
+    if fold(str(given)) in _FOR_PEOPLE:
+        raise ValueError("a round never approves or promotes: that takes a person")
+    for action in actions:
+        if fold(str(given)) == fold(action):
+            return action
+    raise ValueError(f"`do` must be one of {listed(actions)}; got {quoted(given)}")
+
+
+def _step(do: Action, given: dict[str, Any], earlier: dict[str, Step], date: str) -> Step:
+    alike = sum(step.do == do for step in earlier.values())
+    name = given.pop("id", do.replace(" ", "-") + (f"-{alike + 1}" if alike else ""))
+    suite, of = given.pop("suite", None), given.pop("of", None)
+    if of is None and do in _TAKE_RUNS and "run" not in given:
+        makers = [s for s in earlier.values() if s.do in _MAKE_RUNS and suite in (None, s.suite)]
+        of = makers[-1].id if makers else None
+    if do in ("audit", *_MAKE_RUNS):
+        given.setdefault("name", f"{name}-{date}")
+    return Step(name, do, suite, of, {_RENAMED.get(k, k): v for k, v in given.items() if k != "do"})
+
+
+def _faults(step: Step, table: dict[str, Any], earlier: dict[str, Step]) -> Iterator[str]:
+    yield from (f"it needs `{key}`" for key in _NEEDS.get(step.do, ()) if key not in table)
+    if (either := _ONE_OF.get(step.do)) and table.keys().isdisjoint(either):
+        yield f"it needs one of {listed(either)}"
+    if step.id in earlier:
+        yield "another step has the same id"
+    for other in earlier.values():
+        if (output := step.options.get("output")) and output == other.options.get("output"):
+            yield f"step {other.id!r} writes {output} too: give each its own file"
+
+
+def _lost_run(step: Step, table: dict[str, Any], earlier: dict[str, Step]) -> str | None:
+    makers = [one.id for one in earlier.values() if one.do in ("audit", *_MAKE_RUNS)]
+    if "of" in table and "run" in table:
+        return "give `of` (an earlier step) or `run` (a stored run), not both"
+    if step.do in _TAKE_RUNS and step.of is None and "run" not in table:
+        return "no earlier step collects or ingests its run. Add one, or name a stored `run`"
+    if step.of is not None and step.of not in makers:
+        return f"`of`: no earlier step {step.of!r} makes a run{suggest(step.of, makers)}"
+    return None
+
+
+def _converters(folder: Path, date: str) -> dict[str, Callable[[Any], Any]]:
+    def name(value: Any) -> str:
+        return text(value).replace("{date}", date)
+
+    def pattern(value: Any) -> str:
+        if (given := name(value)) == "-":
+            raise ValueError("an unattended round has no standard input: name a file")
+        return given
+
+    def path(value: Any) -> str:
+        return str(folder / pattern(value))
+
+    def policy(value: Any) -> Path:
+        try:
+            return locate_policy(text(value), folder)
+        except LedgerError as error:
+            raise ValueError(str(error)) from None
+
+    def call(value: Any) -> str:
+        return path(value) if text(value).rpartition(":")[0].endswith(".py") else text(value)
+
+    def pairs(value: Any) -> dict[str, str]:
+        if not isinstance(value, dict):
+            raise ValueError(f'expected a table such as {{ key = "value" }}, got {quoted(value)}')
+        found = {key: values.text(item) or "" for key, item in values.flattened(value).items()}
+        return {key: item.replace("{date}", date) for key, item in found.items()}
+
+    def each(convert: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:
+        def converted(value: Any) -> list[Any]:
+            if value == []:
+                raise ValueError("the list is empty")
+            return [*map(convert, value if isinstance(value, list) else [value])]
+
+        return converted
+
+    by_converter: dict[Callable[[Any], Any], str] = {
+        text: "id do suite of url encoding sheet from cluster_by",
+        name: "name run baseline parent",
+        path: "chunks faq docs file output",
+        each(pattern): "files",
+        policy: "policy",
+        call: "call",
+        texts: "lower_is_better higher_is_better",
+        _sources: "sources",
+        pairs: "column set threshold header_env send",
+        flag: "hashes_only partial add_cases",
+        count: "retries warmup max_failures relevance_level",
+        _positive: "parent_chunk_size concurrency trials",
+        each(count): "cutoffs",
+        exact_decimal: "false_accept_cost false_reject_cost max_false_accept_rate min_precision "
+        "min_recall min_keyword_coverage",
+        each(exact_decimal): "thresholds",
+        _seconds: "timeout",
+        toml_keys.one_of(".", ","): "decimal",
+    }
+    return {key: convert for convert, keys in by_converter.items() for key in keys.split()}
+
+
+def _sources(value: Any) -> list[str]:
+    return [part.strip() for item in texts(value) for part in item.split(",")]
+
+
+def _positive(value: Any) -> int:
+    if count(value) < 1:
+        raise ValueError(f"expected 1 or more, got {value}")
+    return count(value)
+
+
+def _seconds(value: Any) -> float:
+    return float(toml_keys.number("seconds, above 0", lambda seconds: seconds > 0)(value))

@@ -1,0 +1,172 @@
+"""Each kind of step in a round: the workflow that it calls, and what counts as ok.
+
+None approves, promotes, stores a threshold or changes a policy.
+"""
+
+import shlex
+import sys
+from collections.abc import Callable, Collection
+from functools import partial
+from glob import glob
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from ledger.audit.workflow import audit
+from ledger.collect.workflow import collect
+from ledger.cycle.records import Action, StepResult, StepStatus
+from ledger.drafts.extract import extract_drafts, feedback_drafts
+from ledger.drafts.records import Drafted
+from ledger.model.decision import Decision
+from ledger.model.errors import LedgerError
+from ledger.model.listings import IngestedRun
+from ledger.model.names import counted, listed, revision_label
+from ledger.model.options import Progress, ReadOptions, RunOptions
+from ledger.model.record import Record
+from ledger.workflows.decide.calibrate import calibrate, fit_settings
+from ledger.workflows.decide.gate import gate
+from ledger.workflows.ingest.files import ingest
+from ledger.workflows.workspace import Workspace
+
+_MOST_FAILURES_SHOWN = 5
+
+
+class Task(Record, frozen=True):
+    ledger: Workspace
+    suite: str | None
+    options: dict[str, Any]
+    folder: Path
+    progress: Progress | None
+
+    @property
+    def workspace(self) -> Workspace:
+        return replace(self.ledger, suite=self.suite or self.ledger.suite)
+
+    def on(self, run: str, suite: str | None) -> "Task":
+        if self.suite not in (None, suite):
+            raise LedgerError(f"its run is in suite {suite!r}, not {self.suite!r}")
+        return replace(self, suite=suite, options=self.options | {"run": run})
+
+    def take(self, names: Collection[str]) -> dict[str, Any]:
+        return {name: self.options.pop(name) for name in names if name in self.options}
+
+    def reading(self) -> ReadOptions:
+        return ReadOptions(**self.take(ReadOptions.__struct_fields__), progress=self.progress)
+
+
+class Done(Record, frozen=True):
+    status: StepStatus
+    summary: str
+    result: StepResult | None = None
+    problems: list[str] = []
+    notes: list[str] = []
+    command: str | None = None
+    # What it stored, each as `name@revision`.
+    runs: list[str] = []
+    suite: str | None = None
+
+
+def _verdict(decision: Decision, about: str) -> Done:
+    summary = f"{decision.decision} for {decision.candidate}{about}"
+    if decision.passed:
+        return Done("ok", f"{summary}, decision {decision.decision_id}", decision)
+    return Done(
+        "blocked",
+        f"{summary} on {listed(decision.blocking_gate_ids, 5)}",
+        decision,
+        command=f"ledger show decision {decision.decision_id}",
+    )
+
+
+def _audit(task: Task) -> Done:
+    workspace = replace(
+        task.ledger, suite=task.suite
+    )  # Never the suite of the round's other steps.
+    found = audit(workspace, progress=task.progress, **task.options)
+    run = found.provenance.candidate
+    return replace(
+        _verdict(found, f" with {counted(len(found.findings), 'finding')}"),
+        notes=found.notes,
+        runs=[f"{run.name}@{run.revision}"],
+        suite=found.suite,
+    )
+
+
+def _gate(task: Task) -> Done:
+    decision = gate(task.workspace, **task.options)
+    return _verdict(decision, f" against {decision.baseline}" if decision.baseline else "")
+
+
+def _stored(done: Done, suite: str, runs: list[IngestedRun]) -> Done:
+    same = [f"{run.name} was stored before, and is unchanged" for run in runs if not run.stored]
+    return replace(done, notes=same, runs=[f"{r.name}@{r.revision}" for r in runs], suite=suite)
+
+
+def _collect(task: Task) -> Done:
+    """Always afresh: the system may have changed since a round that crashed saved its answers."""
+    allowed = task.options.pop("max_failures", 0)
+    if "call" in task.options and (folder := str(task.folder.resolve())) not in sys.path:
+        sys.path.insert(0, folder)
+    found = collect(task.workspace, fresh=True, progress=task.progress, **task.options)
+    run, failures = found.run, [f"{one.case_id}: {one.error}" for one in found.failures]
+    label = revision_label(run.name, run.revision)
+    done = Done("ok", f"{label}: {found.answered:,} of {run.results:,} answered", found)
+    if len(failures) > allowed:
+        done = replace(done, status="failed", problems=failures[:_MOST_FAILURES_SHOWN])
+    return _stored(done, found.suite, [run])
+
+
+def _matching(given: str, folder: Path) -> list[Path]:
+    """A pattern that matches nothing stays, to be reported as a missing file."""
+    if (folder / given).exists():
+        return [folder / given]
+    found = glob(given, root_dir=folder, recursive=True)  # noqa: PTH207
+    return [folder / name for name in sorted(found) or [given]]
+
+
+def _ingest(task: Task) -> Done:
+    own = task.take(["name", "files"])
+    files = [file for given in own["files"] for file in _matching(given, task.folder)]
+    reading, about = task.reading(), RunOptions(**task.options)
+    found = ingest(task.workspace, files, reading, about, name=own["name"], only_runs=True)
+    runs = [
+        f"{revision_label(run.name, run.revision)}: {counted(run.results, 'result')}"
+        for run in found.runs
+    ]
+    return _stored(Done("ok", listed(runs, 3), found), found.suite, found.runs)
+
+
+def _calibrate(task: Task) -> Done:
+    """A stored fit would reach any policy file that names it, so the round only rehearses one."""
+    own, reading = task.take(["file", "name"]), task.reading()
+    settings = fit_settings(**task.options)
+    fit = calibrate(
+        task.workspace, own["file"], reading, settings, name=own.get("name"), dry_run=True
+    )
+    summary = f"proposes the threshold {fit.chosen_threshold} from {fit.sample_count:,} labels"
+    return Done("ok", summary, fit, notes=fit.notes + fit.warnings)
+
+
+def _drafted(draft: Callable[..., Drafted], task: Task) -> Done:
+    """The folder is made here, since nobody is there to make one that is named for the date."""
+    folder = Path(task.options["output"]).parent
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise LedgerError(f"{folder}: cannot be made: {error.strerror}") from None
+    found = draft(task.workspace, **task.options)
+    review = f"ledger drafts approve {shlex.quote(found.file)} --reviewer NAME"
+    summary = f"{counted(len(found.drafts), 'draft')} in {found.file}"
+    return Done("ok", summary, found, notes=found.notes, command=review if found.drafts else None)
+
+
+STEPS: dict[Action, Callable[[Task], Done]] = {
+    "audit": _audit,
+    "collect": _collect,
+    "ingest": _ingest,
+    "gate": _gate,
+    "calibrate": _calibrate,
+    "drafts extract": partial(_drafted, extract_drafts),
+    "drafts feedback": partial(_drafted, feedback_drafts),
+}

@@ -1,0 +1,83 @@
+"""`cycle`: the unattended round. Each step is a command, in a transaction of its own."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from time import perf_counter
+
+from filelock import FileLock, Timeout
+
+from ledger.cycle.cycle_file import read_cycle
+from ledger.cycle.records import Cycle, Step, StepOutcome
+from ledger.cycle.steps import STEPS, Done, Task
+from ledger.formats.parsing.source import Source
+from ledger.model.errors import LedgerError
+from ledger.model.names import listed
+from ledger.model.options import File, Progress
+from ledger.workflows.workspace import Workspace
+
+
+def cycle(workspace: Workspace, file: File, progress: Progress | None) -> Cycle:
+    """Only a bad file or a held lock raises. Whatever goes wrong later is a step's outcome."""
+    date = datetime.now(UTC).date().isoformat()
+    plan, done, outcomes = read_cycle(Source(file), date), dict[str, Done](), []
+    with _locked(plan.lock):
+        for step in plan.steps:
+            started = perf_counter()
+            task = Task(workspace, step.suite, dict(step.options), plan.folder, progress)
+            last = done[step.id] = _attempt(step, task, done)
+            outcomes.append(
+                StepOutcome(
+                    step.id,
+                    step.do,
+                    last.status == "ok",
+                    last.status,
+                    last.summary,
+                    last.problems,
+                    last.notes,
+                    round(perf_counter() - started, 3),
+                    last.command,
+                    last.result,
+                )
+            )
+    return Cycle(all(outcome.ok for outcome in outcomes), str(file), date, outcomes)
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """The system holds the lock, not the file's existence, so a crash frees it."""
+    lock = FileLock(path, blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise LedgerError(
+            f"another round is running, and holds {path}. This one did nothing"
+        ) from None
+    except OSError as error:
+        raise LedgerError(
+            f'{path}: cannot be locked: {error.strerror}. Name another file with lock = "PATH"'
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _attempt(step: Step, task: Task, done: dict[str, Done]) -> Done:
+    """A step works on the very revision that this round made, never on an older run."""
+    try:
+        if step.of is not None:
+            made = done[step.of]
+            if not made.runs:
+                return Done("skipped", f"step {step.of} made no run")
+            if len(made.runs) > 1:
+                runs = listed([run.rpartition("@")[0] for run in made.runs])
+                raise LedgerError(f"step {step.of!r} made several runs ({runs}): name one as `run`")
+            task = task.on(made.runs[0], made.suite)
+        return STEPS[step.do](task)
+    except LedgerError as error:
+        problems = list(error.problems)
+    except Exception as error:  # Nobody is watching, so the report must still be written.
+        problems = [f"unexpected {type(error).__name__}: {error}"]
+    return Done("failed", "nothing was stored", problems=problems)

@@ -1,0 +1,1 @@
+"""`drafts`: turns failures and complaints into cases, through a reviewer."""

@@ -1,0 +1,1 @@
+"""From bytes to rows and values, whatever the file is for."""

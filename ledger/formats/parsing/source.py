@@ -1,0 +1,162 @@
+"""An input file or standard input, which can be read more than once."""
+
+import codecs
+import os
+import shutil
+import sys
+import tempfile
+import weakref
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from typing import IO, Any, TextIO
+
+from ledger.formats.parsing import json_text
+from ledger.model import limits
+from ledger.model.errors import LedgerError
+from ledger.model.options import ReadOptions
+
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_TABLE_SUFFIXES = (".csv", ".tsv")
+
+
+class Source:
+    def __init__(
+        self, location: str | os.PathLike[str], options: ReadOptions | None = None
+    ) -> None:
+        self.options = options or ReadOptions()
+        self.is_stdin = os.fspath(location) == "-"
+        self.name = "stdin" if self.is_stdin else os.fspath(location)
+        self.name = self.name.encode(errors="replace").decode()
+        self.path = Path(location)
+        self.stem, self.suffix = Path(self.name).stem, self.path.suffix.lower()
+        # The `--column` names that this file turned out to have.
+        self.mapped: set[str] = set()
+        try:
+            codecs.lookup(self.options.encoding)
+            "".encode(self.options.encoding)
+        except LookupError:
+            raise self.error(f"--encoding {self.options.encoding!r} is not known") from None
+        with self._explained():
+            if self.is_stdin:
+                self._keep(sys.stdin.buffer)
+            elif not self.path.is_file():  # A pipe can be read only once; anything else fails here.
+                with self.path.open("rb") as stream:
+                    self._keep(stream)
+            self.size = self.path.stat().st_size
+
+    def _keep(self, stream: IO[bytes]) -> None:
+        with tempfile.NamedTemporaryFile(prefix="ledger-", delete=False) as copy:
+            self.path = Path(copy.name)
+            weakref.finalize(self, self.path.unlink, missing_ok=True)
+            shutil.copyfileobj(stream, copy)
+
+    def error(self, message: str, place: str = "") -> LedgerError:
+        return LedgerError(": ".join(part for part in (self.name, place, message) if part))
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise self.error(f"cannot be read: {error.strerror or error}") from None
+        except UnicodeError:
+            raise self.error(
+                f"not {self.options.encoding} text. Save it as UTF-8, or name its encoding with "
+                "--encoding (such as cp1252, gb18030 or utf-16)"
+            ) from None
+
+    @contextmanager
+    def text(self) -> Iterator[TextIO]:
+        is_utf8 = codecs.lookup(self.options.encoding).name == "utf-8"
+        encoding = "utf-8-sig" if is_utf8 else self.options.encoding
+        with self._explained(), self.path.open(encoding=encoding, newline="") as stream:
+            yield stream
+
+    def lines(self, longest: int = limits.LONGEST_RECORD) -> Iterator[str]:
+        with self.text() as stream:
+            for number, line in enumerate(iter(partial(stream.readline, longest + 1), ""), 1):
+                if len(line) > longest:
+                    raise self.error(f"longer than {longest:,} characters", f"line {number}")
+                if number % 2_000 == 0:
+                    self.report(stream.buffer.tell())
+                yield line
+
+    def report(self, position: int) -> None:
+        if self.options.progress:
+            self.options.progress(self.name, position, self.size)
+
+    def whole_text(self) -> str:
+        if self.size > limits.LARGEST_DOCUMENT:
+            most = limits.LARGEST_DOCUMENT // limits.MEBIBYTE
+            raise self.error(
+                f"over {most} MiB, too large to read whole: use JSON Lines, or split it"
+            )
+        with self.text() as stream:
+            return stream.read()
+
+    @cached_property
+    def opening(self) -> str:
+        """The start of the text, less leading white space."""
+        with self.text() as stream:
+            return stream.read(65_536).lstrip()
+
+    @cached_property
+    def is_zip(self) -> bool:
+        with self._explained(), self.path.open("rb") as stream:
+            return stream.read(4) == b"PK\x03\x04"
+
+    @cached_property
+    def archive_names(self) -> list[str]:
+        """A ZIP file's members. It is refused if it would unpack past the limit."""
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                members = archive.infolist()
+        except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
+            raise self.error(f"a damaged or unfinished ZIP archive ({error})") from None
+        if sum(member.file_size for member in members) > limits.LARGEST_UNPACKED:
+            raise self.error(f"unpacks to over {limits.LARGEST_UNPACKED // limits.MEBIBYTE:,} MiB")
+        return [member.filename for member in members]
+
+    @property
+    def is_json(self) -> bool:
+        if self.is_zip or self.suffix in _TABLE_SUFFIXES:
+            return False
+        return self.suffix in _JSON_SUFFIXES or self.opening.startswith(("{", "["))
+
+    @cached_property
+    def document(self) -> Any:
+        """The whole file as one JSON value, with every fraction a Decimal."""
+        try:
+            return json_text.parse(self.whole_text())
+        except json_text.BadJson as error:
+            raise self.error(error.message, error.place()) from None
+
+    @cached_property
+    def _first_line(self) -> Any:
+        """The first line's value if it is JSON in itself, as in JSON Lines; else None."""
+        whole = self.suffix == ".json" and self.size <= limits.LARGEST_DOCUMENT
+        lines = self.lines(
+            max(self.size, limits.LONGEST_RECORD) if whole else limits.LONGEST_RECORD
+        )
+        try:
+            return json_text.parse(next((line for line in lines if line.strip()), ""))
+        except json_text.BadJson:
+            return None
+
+    @property
+    def is_json_lines(self) -> bool:
+        if not self.is_json or not self.opening.startswith("{"):
+            return False
+        multiline = self.opening.split("\n", 1)[0].strip() == "{"
+        return self._first_line is not None or (self.suffix != ".json" and not multiline)
+
+    @property
+    def first_object(self) -> dict[str, Any]:
+        """What a JSON format is recognised by: the top-level object, or the first line's."""
+        if not self.is_json or not self.opening.startswith("{"):
+            return {}
+        first: dict[str, Any] = (self._first_line or {}) if self.is_json_lines else self.document
+        return first

@@ -1,0 +1,196 @@
+"""Rows from CSV, TSV and xlsx files, as people and spreadsheets save them."""
+
+import csv
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
+from functools import cached_property, reduce
+from itertools import islice
+from typing import Any
+
+from ledger.formats.parsing.json_rows import Row, place_of
+from ledger.formats.parsing.source import Source
+from ledger.model import limits
+from ledger.model.errors import LedgerError, Problems
+from ledger.model.names import fold, listed, quoted, suggest
+
+Cells = tuple[int | str, list[Any]]
+# How many known fields a row would name if it were the header; 0 if it cannot be.
+HeaderScore = Callable[[list[str]], int]
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 50
+_RULE = re.compile(r"[-=_:+| ]{3,}")
+_TOTALS = {"total", "totals", "grandtotal", "sum", "average", "avg", "mean", "合计", "总计", "平均"}
+_DECIMAL = re.compile(r"[-+]?(\d+)([.,])(\d+)")
+
+_CELL_WITH_VALUE = re.compile(rb"""c [^>]*?r=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
+
+csv.field_size_limit(limits.LONGEST_RECORD)
+
+
+class NoHeader(LedgerError):
+    def __init__(self, first_row: list[str]) -> None:
+        super().__init__("no header")
+        self.first_row = first_row
+
+
+class Table:
+    """Finds the delimiter or sheet, and the header under any title, by the names in it."""
+
+    def __init__(self, source: Source, score: HeaderScore) -> None:
+        self._source, self.delimiter = source, ""
+        if source.is_zip:
+            self._find_sheet(score)
+        else:
+            self._find_delimiter(score)
+
+    def _find_delimiter(self, score: HeaderScore) -> None:
+        opening = list(islice(self._source.lines(), _HEADER_WITHIN))
+        if any("\0" in line for line in opening[:1]):
+            raise self._source.error("not UTF-8 text. If it is UTF-16, pass --encoding utf-16")
+        rows = [
+            (delimiter, index, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+            for index, line in enumerate(opening)
+            for delimiter in _DELIMITERS
+            if line.strip()
+        ]
+        best = max(rows, key=lambda row: (score(row[2]), -row[1], len(row[2])), default=None)
+        if best is None:
+            raise self._source.error("the file is empty")
+        if not score(best[2]):
+            raise NoHeader(max((row[2] for row in rows), key=len))
+        self.delimiter, skipped = best[0], best[1]
+        self._cells: Callable[[], Iterable[Cells]] = lambda: self._csv_cells(skipped)
+
+    def _csv_cells(self, skipped: int) -> Iterator[Cells]:
+        lines = islice(self._source.lines(), skipped, None)
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        start = skipped + 1
+        try:
+            for cells in reader:
+                yield start, [cell.strip() for cell in cells]
+                start = skipped + reader.line_num + 1
+        except csv.Error as error:
+            hint = "close every quote, and double the quotes inside a quoted cell"
+            raise self._source.error(f"broken CSV ({error}): {hint}", f"line {start}") from None
+
+    def _find_sheet(self, score: HeaderScore) -> None:
+        sheets, wanted = read_workbook(self._source), self._source.options.sheet
+        if wanted is not None and wanted not in sheets:
+            raise self._source.error(f"no sheet {wanted!r}{suggest(wanted, sheets)}")
+        found = {}
+        for name in sheets if wanted is None else [wanted]:
+            scores = [score([str(c) for c in row]) for _, row in sheets[name][:_HEADER_WITHIN]]
+            if any(scores):
+                found[name] = sheets[name][scores.index(max(scores)) :]
+        if len(found) > 1:
+            raise self._source.error(f"several sheets hold rows ({listed(found)}): pass --sheet")
+        if not found:
+            rows = (row for sheet in sheets.values() for _, row in sheet)
+            raise NoHeader([str(cell) for cell in next(filter(any, rows), [])])
+        self._cells = lambda: next(iter(found.values()))
+
+    def rows(self, problems: Problems) -> Iterator[Row]:
+        """Blank cells are empty strings. A first column with no name is an index, and left out."""
+        cells = iter(self._cells())
+        where, names = next(cells)
+        header = [str(name).strip() for name in names]
+        repeated = {name for name in header if name and header.count(name) > 1}
+        if repeated or len(header) > limits.MOST_FIELDS:
+            why = f"the column {listed(sorted(repeated))} appears twice" if repeated else ""
+            raise self._source.error(why or f"over {limits.MOST_FIELDS:,} columns", place_of(where))
+        unnamed = [at for at, name in enumerate(header) if not name and at]
+        last: Cells | None = None
+        for where, row in cells:
+            filled = [cell for cell in row if cell != ""]
+            if not filled or self._is_decoration(filled, len(row) < len(header)):
+                continue
+            stray = [row[at] for at in (*unnamed, *range(len(header), len(row))) if at < len(row)]
+            if stray := [cell for cell in stray if cell != ""]:
+                problems.add(
+                    place_of(where),
+                    f"the cell {quoted(stray[0])} is under no column name. Name its column, or "
+                    f"quote the cell that holds a {self.delimiter or 'separator'!r}",
+                )
+                continue
+            last = where, filled
+            fields = dict(zip(header, row + [""] * (len(header) - len(row)), strict=False))
+            fields.pop("", None)
+            yield where, fields
+        if last and fold(str(last[1][0])).rstrip(":") in _TOTALS:
+            problems.add(
+                place_of(last[0]),
+                f"the last row, {quoted(last[1][0])}, looks like a summary. Remove it or, if it "
+                "is a case, move it up",
+            )
+
+    @staticmethod
+    def _is_decoration(filled: list[Any], short: bool) -> bool:
+        first = filled[0]
+        if not isinstance(first, str) or first[0] not in "#`-=_:+|":
+            return False
+        comment = short and len(filled) == 1 and first.startswith(("#", "```"))
+        return comment or all(_RULE.fullmatch(str(cell)) for cell in filled)
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        """The marks that some cell uses in a way that cannot be a thousands separator."""
+        matches = (
+            _DECIMAL.fullmatch(cell)
+            for _, row in self._cells()
+            for cell in row
+            if type(cell) is str
+        )
+        return {m[2] for m in matches if m and not could_be_grouped(m[1], m[3])}
+
+
+def could_be_grouped(whole: str, fraction: str) -> bool:
+    return len(fraction) == 3 and len(whole) <= 3 and not whole.startswith("0")
+
+
+def read_workbook(source: Source) -> dict[str, list[Cells]]:
+    from python_calamine import CalamineWorkbook
+
+    if not any(name.startswith("xl/") for name in source.archive_names):
+        raise source.error("a ZIP archive, but not an xlsx workbook")
+    try:
+        if max(_areas(source), default=0) > limits.MOST_CELLS:
+            raise ValueError(f"a sheet spans over {limits.MOST_CELLS:,} cells: save it as CSV")
+        with source.path.open("rb") as stream:
+            book = CalamineWorkbook.from_filelike(stream)
+            sheets = {
+                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                for name in book.sheet_names
+            }
+    except Exception as error:  # The library raises several unrelated kinds.
+        raise source.error(f"not a readable xlsx workbook ({error})") from None
+    return {
+        name: [
+            (f"sheet {name!r}, row {number}", [_cell(cell) for cell in row])
+            for number, row in enumerate(rows, 1)
+        ]
+        for name, rows in sheets.items()
+    }
+
+
+def _areas(source: Source) -> Iterator[int]:
+    """Each sheet is read as a full rectangle, so one far-off cell could take all memory."""
+    with zipfile.ZipFile(source.path) as archive:
+        for name in (name for name in archive.namelist() if "sheets/" in name):
+            rows, letters = 0, b"A"
+            with archive.open(name) as stream:
+                tail = b""
+                while block := stream.read(limits.MEBIBYTE):
+                    for column, row in _CELL_WITH_VALUE.findall(tail + block):
+                        rows = max(rows, int(row))
+                        letters = max(letters, column, key=lambda text: (len(text), text))
+                    tail = block[-256:]
+            yield rows * reduce(lambda number, letter: number * 26 + letter - 64, letters, 0)
+
+
+def _cell(value: object) -> Any:
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else Decimal(repr(value))
+    return value if isinstance(value, int) else str(value).strip()

@@ -1,0 +1,228 @@
+"""A cell or JSON value as the type that its field needs. Each raises ValueError with the cause."""
+
+import ast
+import re
+import unicodedata
+import warnings
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from typing import Any, TypeVar
+
+from ledger.formats.parsing import json_text
+from ledger.formats.parsing.tables import could_be_grouped
+from ledger.model import limits
+from ledger.model.names import fold, listed, quoted
+from ledger.model.numbers import UNIT, to_units
+
+T = TypeVar("T")
+
+_NUMERIC = int, Decimal, float
+_NOTHING = {"", "nan", "n/a", "na", "#n/a", "<na>", "null", "none", "-", "–", "—"}
+_TRUTHS = dict.fromkeys(("true", "yes", "pass", "passed", "是"), True)
+_TRUTHS |= dict.fromkeys(("false", "no", "fail", "failed", "否"), False)
+_FLAGS = _TRUTHS | {"1": True, "1.0": True, "y": True, "0": False, "0.0": False, "n": False}
+_NUMBER = re.compile(r"[-+]?(?=[.,]?\d)(\d*)(?:([.,])(\d*))?(?:[eE][-+]?\d{1,4})?", re.ASCII)
+_DRESSED_NUMBER = re.compile(
+    r"[-+]?(?:[$€£¥] ?-?[\d.,]+|[\d.,]+(?: ?(?:%|ms|s|[$€£¥])| [^\W\d]{1,7})|"
+    r"\d{1,3}(?:[,. ]\d{3})+(?:[.,]\d+)?"
+    r"|inf|infinity)|\([\d.,]+\)|[\d.,]+-",
+    re.IGNORECASE,
+)
+_STRING_LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
+_LIST_SEPARATORS = (
+    re.compile(r"[\r\n]+"),
+    re.compile(r"\|"),
+    re.compile("[;；]"),
+    re.compile("[,，、]"),
+)
+
+
+class NotANumber(ValueError):
+    """Text, as opposed to a number that is out of range or ambiguous."""
+
+
+def is_nothing(value: object) -> bool:
+    """An empty cell, a null, or one of the ways that tools write 'no value'."""
+    if isinstance(value, str):
+        return len(value) < 8 and value.strip().lower() in _NOTHING
+    return value is None or (isinstance(value, Decimal | float) and value != value)
+
+
+def text(value: object) -> str | None:
+    if isinstance(value, str):
+        return value if value and not value.isspace() else None
+    if isinstance(value, dict | list):
+        raise ValueError(f"expected text, got {quoted(value)}")
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return None if is_nothing(value) else str(value)
+
+
+def name(value: object) -> str:
+    """An id. `007` stays `007`, and the number 7 is `7`."""
+    if type(value) is not str:
+        if isinstance(value, Decimal) and value.is_finite() and abs(value.adjusted()) < 20:
+            value = int(value) if value == int(value) else value
+        if isinstance(value, bool | dict | list) or is_nothing(value):
+            raise ValueError(f"expected an id, got {quoted(value)}")
+    spelled = str(value).strip()
+    if not spelled or len(spelled) > limits.LONGEST_NAME or "\0" in spelled:
+        most = limits.LONGEST_NAME
+        raise ValueError(f"expected an id of 1 to {most} characters, none NUL; got {quoted(value)}")
+    return spelled if spelled.isascii() else unicodedata.normalize("NFC", spelled)
+
+
+def optional(convert: Callable[[Any], T]) -> Callable[[Any], T | None]:
+    return lambda value: None if is_nothing(value) else convert(value)
+
+
+def flag(value: object) -> bool:
+    spelled = str(value).strip().lower()
+    if spelled not in _FLAGS:
+        raise ValueError(f"expected true or false (or yes, no, 1, 0), got {quoted(value)}")
+    return _FLAGS[spelled]
+
+
+def choice(spellings: Mapping[str, T]) -> Callable[[object], T | None]:
+    def convert(value: object) -> T | None:
+        if type(value) is str and value in spellings:
+            return spellings[value]
+        if is_nothing(value):
+            return None
+        if fold(str(value)) not in spellings:
+            known = listed(list(dict.fromkeys(map(str, spellings.values()))))
+            raise ValueError(
+                f"expected one of {known}; got {quoted(value)}. If the column means something "
+                "else, rename it with --column"
+            )
+        return spellings[fold(str(value))]
+
+    return convert
+
+
+class Numbers:
+    """Reads scores. `marks` says which decimal marks the rest of the file uses."""
+
+    def __init__(self, marks: Callable[[], set[str]] = set, *, point_is_safe: bool = True) -> None:
+        self._marks, self._point_is_safe = marks, point_is_safe
+
+    def units(self, value: object) -> int | None:
+        """None is unmeasured."""
+        if isinstance(value, _NUMERIC):
+            try:
+                return to_units(value)
+            except ValueError:
+                if value == value:  # Only NaN is unequal to itself.
+                    raise
+        if is_nothing(value):
+            return None
+        if not isinstance(value, str):
+            raise ValueError(f"expected a number, got {quoted(value)}")
+        spelled = value.strip()
+        if not spelled.isascii():
+            spelled = unicodedata.normalize("NFKC", spelled).replace("−", "-")
+        if match := _NUMBER.fullmatch(spelled):
+            if match[2] and could_be_grouped(match[1] or "0", match[3]):
+                self._require_decimal(match[2], value)
+            return to_units(Decimal(spelled.replace(",", ".")))
+        if spelled.lower() in _TRUTHS:
+            return _TRUTHS[spelled.lower()] * UNIT
+        raise NotANumber(f"expected a number, got {quoted(value)}. Leave it empty if unmeasured")
+
+    def _require_decimal(self, mark: str, value: str) -> None:
+        if mark == "." and self._point_is_safe:
+            return
+        marks = self._marks()
+        if marks != {mark} and (mark == "," or marks == {","}):
+            raise ValueError(
+                f"{quoted(value)} could be a decimal or thousands. Write it without a thousands "
+                f"separator or, if it is a decimal, pass --decimal '{mark}'"
+            )
+
+
+def looks_numeric(value: str) -> bool:
+    """A number with a unit, a currency or grouping: surely not meant as a label."""
+    return _DRESSED_NUMBER.fullmatch(unicodedata.normalize("NFKC", value).strip()) is not None
+
+
+def structure(value: object) -> Any:
+    """A list or object written in a cell, as JSON, Python or NumPy; anything else as it is."""
+    if not isinstance(value, str):
+        return value
+    spelled = value.strip()
+    if spelled[:1] + spelled[-1:] not in ("[]", "{}", "()"):
+        if re.match(r"""[\[{]\s*['"{]""", spelled):
+            raise ValueError(f"{quoted(value)} starts a list but does not end it")
+        return value
+    try:
+        return json_text.parse(spelled)
+    except json_text.BadJson as error:
+        if not error.line:
+            raise
+    # NumPy leaves out the commas, and Python would join such neighbours into one string.
+    between = _STRING_LITERAL.sub("", spelled[1:-1])
+    if not between.replace(",", "").strip():
+        return [_literal(item) for item in _STRING_LITERAL.findall(spelled)]
+    if "'" in spelled or '"' in spelled or spelled[0] == "{":
+        return _literal(spelled)
+    return _split(spelled[1:-1]) if spelled[0] == "[" else value
+
+
+def _literal(spelled: str) -> Any:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            value = json_text.storable(ast.literal_eval(spelled))
+        str(value).encode()
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        raise ValueError(f"{quoted(spelled)} is not a list or object that can be read") from None
+    return value
+
+
+def _split(spelled: str) -> list[str]:
+    separator = next((s for s in _LIST_SEPARATORS if s.search(spelled)), _LIST_SEPARATORS[0])
+    return [item.strip() for item in separator.split(spelled) if item.strip()]
+
+
+def items(value: object) -> list[Any] | None:
+    """A list. A blank cell was not recorded; `[]` was, and is empty."""
+    if is_nothing(value):
+        return None
+    value = structure(value)
+    if isinstance(value, dict):
+        raise ValueError("expected a list, got an object")
+    return (
+        value if isinstance(value, list) else _split(value) if isinstance(value, str) else [value]
+    )
+
+
+def names(value: object) -> tuple[str, ...] | None:
+    """A list of ids, each once, in order."""
+    found = value if type(value) is list else items(value)
+    if found is None:
+        return None
+    try:  # Most lists need no tidying, which is far quicker to see for the whole than for each.
+        joined = "".join(found)
+    except TypeError:
+        joined = " "
+    plain = joined.isascii() and joined.isprintable() and " " not in joined and "" not in found
+    tidy = found if plain and len(joined) <= limits.LONGEST_NAME else map(name, found)
+    return tuple(dict.fromkeys(tidy))
+
+
+def fields(value: object) -> dict[str, Any]:
+    value = {} if is_nothing(value) else structure(value)
+    if not isinstance(value, dict):
+        raise ValueError(f"expected an object, got {quoted(value)}")
+    return value
+
+
+def flattened(value: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested objects as dotted names."""
+    if prefix.count(".") > limits.DEEPEST_NESTING:
+        raise ValueError(f"nested more than {limits.DEEPEST_NESTING} levels deep")
+    flat: dict[str, Any] = {}
+    for key, item in value.items():
+        flat |= (
+            flattened(item, f"{prefix}{key}.") if isinstance(item, dict) else {prefix + key: item}
+        )
+    return flat

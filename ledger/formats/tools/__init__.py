@@ -1,0 +1,1 @@
+"""The files that other evaluation tools write, one tool a file."""

@@ -1,0 +1,241 @@
+"""DeepEval's test runs, as it saves them in its results folder or in `.deepeval/`."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+from msgspec.structs import replace
+
+from ledger.formats.parsing.source import Source
+from ledger.formats.tools import tool_run as tool
+from ledger.formats.tools.tool_run import ToolFile, ToolRun
+from ledger.model import metrics
+from ledger.model.cases import Case
+from ledger.model.names import counted, listed
+from ledger.model.record import Record
+from ledger.model.runs import Evidence, Result, RunFile
+
+# DeepEval's own numbering, and pytest's for a parameter that has no id: `test_desk[case3]`.
+_POSITIONAL = re.compile(r"(conversational_)?test_case_\d+|.*[\[-][A-Za-z_]*\d+(-.*)?\]")
+_SPANS = "baseSpans", "agentSpans", "llmSpans", "retrieverSpans", "toolSpans"
+
+
+class _Metric(Record, frozen=True):
+    name: str | None = None
+    metric: str | None = None  # The name, before 1.0.
+    score: Any = None
+    threshold: Any = None
+    success: bool | None = None
+    strict_mode: bool | None = None
+    reason: Any = None
+    error: Any = None
+
+
+class _Span(Record, frozen=True):
+    name: str | None = None
+    metrics_data: list[_Metric] | None = None
+
+
+class _Test(Record, frozen=True):
+    name: str = ""
+    input: Any = None
+    actual_output: Any = None
+    expected_output: Any = None
+    retrieval_context: Any = None
+    scenario: Any = None
+    turns: list[dict[str, Any]] = []
+    success: bool | None = None
+    metrics_data: list[_Metric] | None = None
+    metrics_metadata: list[_Metric] | None = None
+    trace: dict[str, Any] | None = None
+    metadata: dict[str, Any] | None = None
+    additional_metadata: dict[str, Any] | None = None
+    tags: list[str] | None = None
+    completion_time: Any = None
+    token_cost: Any = None
+    order: int | None = None
+
+
+class _Run(Record, frozen=True):
+    test_cases: list[_Test] = []
+    conversational_test_cases: list[_Test] = []
+    test_passed: int | None = None
+    test_failed: int | None = None
+
+
+class _Read(Record, frozen=True):
+    place: str
+    case: Case
+    result: Result
+
+
+def read_deepeval(source: Source) -> list[RunFile]:
+    file = ToolFile(source, "DeepEval")
+    top = file.typed(source.document, dict[str, Any], "$")
+    path = "$.testRunData" if "testRunData" in top else "$"
+    given = file.typed(top.get("testRunData", top), _Run, path)
+    lists = {
+        "testCases": given.test_cases,
+        "conversationalTestCases": given.conversational_test_cases,
+    }
+    tests = {f"{path}.{k}[{n}]": test for k, some in lists.items() for n, test in enumerate(some)}
+    if not tests and "testRunLink" in top:
+        raise file.error(
+            f"{tool.NO_RESULTS}, only a link to them. Set DEEPEVAL_RESULTS_FOLDER, and ingest "
+            "the file that the next run saves there"
+        )
+    run, verdicts = ToolRun(file), defaultdict[str, set[bool]](set)
+    for read in _joined(list(_read_tests(file, tests, verdicts))):
+        with file.at(read.place):
+            run.add(read.case, replace(read.result, trial=run.next_trial(read.case.id)))
+    if tests and not verdicts and not file.problems:
+        raise file.error("no test case has a metric's result")
+    told = {name: seen for metric, seen in verdicts.items() if (name := run.metric_name(metric))}
+    lower = {name: min(seen) for name, seen in told.items() if len(seen) == 1}
+    counted_tests = (given.test_passed or 0) + (given.test_failed or 0)
+    incomplete = f"it counts {counted(counted_tests, 'test')}, but holds {len(tests):,}"
+    found = run.finish(notes=[*_direction_notes(told, lower), *_doubts(given)])
+    return [
+        replace(
+            found,
+            lower_is_better=lower,
+            incomplete=incomplete if counted_tests > len(tests) else None,
+        )
+    ]
+
+
+def _direction_notes(told: dict[str, set[bool]], lower: dict[str, bool]) -> Iterator[str]:
+    for word, is_lower in (("higher", False), ("lower", True)):
+        if names := [name for name, low in lower.items() if low == is_lower]:
+            yield f"{word} is better, by the file's thresholds and successes: {listed(names, 20)}"
+    if unknown := [name for name in told if name not in lower]:
+        yield (
+            f"the file does not show which way is better for {listed(unknown, 20)}. Higher is "
+            "assumed, unless the suite or the name says otherwise; --lower-is-better changes it"
+        )
+
+
+def _doubts(run: _Run) -> Iterator[str]:
+    """Signs of an unfinished run that a finished one can have too."""
+    if run.test_passed is None and run.test_failed is None:
+        yield "the file has no totals, as when a run is under way: check that it finished"
+    orders = {test.order for test in run.test_cases if test.order is not None}
+    if orders and not run.conversational_test_cases and max(orders) >= len(orders):
+        absent = counted(max(orders) + 1 - len(orders), "test case")
+        yield f"the numbering skips {absent}, which may have failed before being scored"
+
+
+def _question(test: _Test) -> str | None:
+    """A simulated conversation is worded anew each time, so its scenario stands for it."""
+    said = (tool.as_text(turn.get("content")) for turn in test.turns if turn.get("role") == "user")
+    older = (tool.as_text(turn.get("input")) for turn in test.turns)
+    asked = tool.as_text(test.input) or tool.as_text(test.scenario)
+    return asked or "\n".join(filter(None, (*said, *older))) or None
+
+
+def _read_tests(
+    file: ToolFile, tests: dict[str, _Test], verdicts: dict[str, set[bool]]
+) -> Iterator[_Read]:
+    questions = {}
+    for place, test in tests.items():
+        with file.at(place):
+            questions[place] = _question(test)
+    # A pytest function that asserts several test cases gives them all its own name.
+    uses = Counter(name for name, _ in {(tests[p].name, asked) for p, asked in questions.items()})
+    for place, question in questions.items():
+        test = tests[place]
+        with file.at(place):
+            metadata = (test.additional_metadata or {}) | (test.metadata or {})
+            name = tool.id_in(metadata)
+            if name is None and test.name.strip() and not _POSITIONAL.fullmatch(test.name):
+                name = tool.id_for_title(test.name) if uses[test.name] == 1 else None
+            if name is None and question is None:
+                raise ValueError("the test case has no input, and no name of its own")
+            name = name or tool.id_for_input(question)
+            scores, evidence = _scores(test, _metrics(file, place, test), verdicts)
+            replies = [
+                turn.get("content") for turn in test.turns if turn.get("role") == "assistant"
+            ]
+            result = Result(
+                name,
+                scores=scores,
+                answer=tool.as_text(replies[-1] if replies else test.actual_output),
+                retrieved=tool.retrieved_from(test.retrieval_context),
+                details=tool.details_of(metadata, test.expected_output),
+                evidence=evidence,
+            )
+            yield _Read(place, tool.described_case(name, question, metadata, test.tags), result)
+
+
+def _metrics(file: ToolFile, place: str, test: _Test) -> dict[str, list[_Metric]]:
+    """The test's own, and those of its traced components as `component.metric`."""
+    found, trace = defaultdict(list), test.trace or {}
+    own = test.metrics_data or test.metrics_metadata
+    spans = [_Span(None, own or file.typed(trace, _Span, f"{place}.trace").metrics_data)]
+    for key in _SPANS:
+        spans += file.typed(trace.get(key) or [], list[_Span], f"{place}.trace.{key}")
+    for span in spans:
+        for metric in span.metrics_data or ():
+            if not (name := metric.name or metric.metric):
+                raise ValueError("a metric has no name")
+            found[f"{span.name}.{name}" if span.name else name].append(metric)
+    return found
+
+
+def _scores(
+    test: _Test, given: dict[str, list[_Metric]], verdicts: dict[str, set[bool]]
+) -> tuple[tool.Scores, tuple[Evidence, ...]]:
+    scores, evidence = tool.Scores(), []
+    for name, repeats in given.items():
+        numbers = []
+        for metric in repeats:
+            units = None if metric.error else tool.measured(metric.score)
+            numbers += [] if units is None else [units]
+            evidence += tool.verdict_evidence(name, units, metric.error or metric.reason)
+            verdicts[name].update(_says_lower(metric, units))
+        whole = len(numbers) == len(repeats)
+        scores[name] = round(Fraction(sum(numbers), len(numbers))) if whole else None
+    if test.success is not None and given:
+        # DeepEval fails a test whose metric failed to run, which says nothing of the answer.
+        scores.setdefault(
+            tool.PASSED, None if None in scores.values() else tool.measured(test.success)
+        )
+    if test.completion_time is not None:
+        scores[metrics.ELAPSED] = tool.measured(test.completion_time, 1000)
+    if test.token_cost is not None:
+        scores["cost"] = tool.measured(test.token_cost)
+    return scores, tuple(evidence)
+
+
+def _says_lower(metric: _Metric, units: int | None) -> list[bool]:
+    """Whether lower is better, if this result shows it."""
+    threshold = tool.measured(metric.threshold)
+    if units is None or threshold is None or metric.success is None:
+        return []
+    if units != threshold:
+        return [(units < threshold) == metric.success]
+    return [threshold == 0] if metric.strict_mode else []  # Strict mode asks for the best score.
+
+
+def _joined(tests: list[_Read]) -> list[_Read]:
+    """Tests that put one case to different metrics are one result. Others are its trials."""
+    shared = tool.PASSED, metrics.ELAPSED, "cost"
+    results: dict[str, list[_Read]] = defaultdict(list)
+    for test in tests:
+        earlier, new = results[test.case.id], test.result
+        own = new.scores.keys() - shared
+        at = next((n for n, e in enumerate(earlier) if own.isdisjoint(e.result.scores)), None)
+        if at is None or earlier[at].case.question != test.case.question:
+            earlier.append(test)
+            continue
+        old = earlier[at].result
+        scores = new.scores | old.scores
+        if passes := [r.scores[tool.PASSED] for r in (old, new) if tool.PASSED in r.scores]:
+            scores[tool.PASSED] = None if None in passes else min(p or 0 for p in passes)
+        joined = replace(old, scores=scores, evidence=old.evidence + new.evidence)
+        critical = earlier[at].case.critical or test.case.critical
+        case = earlier[at].case.merged_into(test.case)
+        earlier[at] = _Read(test.place, replace(case, critical=critical or case.critical), joined)
+    return [read for reads in results.values() for read in reads]

@@ -1,0 +1,326 @@
+"""promptfoo's output: JSON (versions 2 and 3) and JSON Lines."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from math import prod
+from typing import Any
+
+from msgspec import field
+from msgspec.structs import replace
+
+from ledger.formats.parsing.json_rows import json_rows, place_of
+from ledger.formats.parsing.source import Source
+from ledger.formats.tools import tool_run as tool
+from ledger.formats.tools.promptfoo_grades import OVERALL, Grade, read_grades
+from ledger.formats.tools.signatures import is_derived
+from ledger.formats.tools.tool_run import ToolFile, ToolRun
+from ledger.model import limits, metrics
+from ledger.model.cases import Case
+from ledger.model.names import counted, fold, listed, quoted
+from ledger.model.record import Record
+from ledger.model.runs import Result, RunFile
+
+_PROVIDER_FAILED = 2  # Of `failureReason`; 1 is a failed assertion.
+_QUESTION_VARS = "question", "query", "input", "userinput", "prompt", "message", "问题"
+_NUMBERED_ROW = re.compile(r"Row #\d+")
+_SHORT_LABEL = re.compile(r"[\w./ -]{1,40}")
+
+
+class _Test(Record, frozen=True):
+    description: str | int | None = None
+    vars: Any = None
+    metadata: dict[str, Any] | None = None
+    assertions: Any = field(name="assert", default=None)
+    providers: Any = None
+    prompts: Any = None
+
+
+class _Response(Record, frozen=True):
+    output: Any = None
+    error: Any = None
+    cached: Any = None
+    metadata: dict[str, Any] | None = None
+    token_usage: dict[str, Any] | None = None
+
+
+class _Row(Record, frozen=True):
+    success: bool
+    score: Any = None
+    vars: dict[str, Any] | None = None
+    test_case: _Test | None = None
+    provider: dict[str, Any] | str | None = None
+    prompt: dict[str, Any] | None = None
+    prompt_idx: int | None = None
+    test_idx: int = 0
+    response: _Response | None = None
+    grading_result: Grade | None = None
+    named_scores: dict[str, Any] | None = None
+    error: Any = None
+    failure_reason: int | None = None
+    latency_ms: Any = None
+    cost: Any = None
+
+
+class _Line(Record, frozen=True):
+    description: str | int | None = None
+    vars: list[Any] = []
+
+
+class _Head(Record, frozen=True):
+    vars: list[str] = []
+
+
+class _Table(Record, frozen=True):
+    head: _Head = _Head()
+    body: list[_Line] = []
+
+
+class _Summary(Record, frozen=True):
+    results: list[_Row] = []
+    prompts: list[Any] = []
+    table: _Table = _Table()
+
+
+class _Plan(Record, frozen=True):
+    """What the file says should have run."""
+
+    tests: list[_Test] = []
+    repeat: int = 1
+    columns: int = 0
+
+
+# A provider and prompt: its index where there is one, and their labels.
+_Column = tuple[int, str, str]
+_Placed = tuple[str, _Row]
+
+
+def read_promptfoo(source: Source) -> list[RunFile]:
+    file, rows, plan = _lines(source) if "success" in source.first_object else _document(source)
+    if not rows:
+        raise file.error(tool.NO_RESULTS)
+    rows.sort(key=lambda placed: placed[1].test_idx)
+    runs: dict[_Column, ToolRun] = defaultdict(lambda: ToolRun(file))
+    columns: dict[object, _Column] = {}
+    for (place, row), case in _with_cases(file, rows):
+        column = _column(row)
+        # A test may override the provider, and still belongs to the column that it is in.
+        run = runs[columns.setdefault(column if row.prompt_idx is None else row.prompt_idx, column)]
+        with file.at(place):
+            run.add(case, _result(row, case.id, run.next_trial(case.id)))
+    file.problems.raise_any()
+    every = {name: case for run in runs.values() for name, case in run.cases.items()}
+    planned, absent = _planned(file, plan, [row for _, row in rows])
+    if any(test.providers is not None or test.prompts is not None for test in _tests(rows, plan)):
+        wanted = {column: run.cases | absent for column, run in runs.items()}
+    else:
+        wanted = dict.fromkeys(runs, every | absent)
+    ran, found = sum(max(run.trials[name] for run in runs.values()) for name in every), []
+    for column, variant in _variants(sorted(runs)).items():
+        run = runs[column]
+        short = sorted(name for name in wanted[column] if run.trials[name] < plan.repeat)
+        for name in short:
+            run.add_missing(wanted[column][name], plan.repeat)
+        why = None
+        if short:
+            why = f"it was filtered or stopped, and lacks results for {listed(short)}"
+        elif ran < planned:
+            why = f"it was filtered or stopped after {ran:,} of {counted(planned, 'test')}"
+        elif len(runs) < plan.columns:
+            why = f"only {len(runs)} of its {plan.columns} providers and prompts have results"
+        notes = [f"provider {column[1]}, prompt {quoted(column[2])}"] if variant else []
+        found.append(replace(run.finish(notes=notes), variant=variant, incomplete=why))
+    return found
+
+
+def _lines(source: Source) -> tuple[ToolFile, list[_Placed], _Plan]:
+    file = ToolFile(source, "promptfoo JSON Lines")
+    rows = [
+        (place_of(where), file.typed(row, _Row, place_of(where)))
+        for where, row in json_rows(source, file.problems)
+    ]
+    return file, rows, _Plan()
+
+
+def _document(source: Source) -> tuple[ToolFile, list[_Placed], _Plan]:
+    top = ToolFile(source, "promptfoo").typed(source.document, dict[str, Any], "$")
+    wrapped = isinstance(top.get("results"), dict)
+    inner, path = (top["results"], "$.results") if wrapped else (top, "$")
+    version = inner.get("version")
+    file = ToolFile(source, "promptfoo output version", version)
+    if version not in (2, 3):
+        raise ToolFile(source, "promptfoo").error(
+            f"versions 2 and 3 can be read, not {quoted(version)}", f"{path}.version"
+        )
+    summary = file.typed(inner, _Summary, path)
+    config, options = (
+        file.typed(top.get(key) or {}, dict[str, Any], f"$.{key}")
+        for key in ("config", "runtimeOptions")
+    )
+    given = config.get("tests")
+    # A test given as a path or a generator is not in the file, so nothing is known of it.
+    tests = [
+        file.typed(test, _Test, f"$.config.tests[{index}]")
+        for index, test in enumerate(given if isinstance(given, list) else ())
+        if isinstance(test, dict) and "path" not in test
+    ]
+    repeat = options.get("repeat") or 1
+    if type(repeat) is not int or not 0 < repeat <= limits.MOST_TRIALS:
+        raise file.error(f"{quoted(repeat)} is no number of repeats", "$.runtimeOptions.repeat")
+    places = (f"{path}.results[{index}]" for index in range(len(summary.results)))
+    rows = list(zip(places, _with_tests(summary, tests), strict=True))
+    return file, rows, _Plan(tests, repeat, len(summary.prompts))
+
+
+def _with_tests(summary: _Summary, tests: list[_Test]) -> Iterator[_Row]:
+    """Version 2 keeps descriptions in its table only, where a row is known by its vars."""
+    titles: dict[tuple[str, ...], set[str | int | None]] = defaultdict(set)
+    for line in summary.table.body:
+        titles[tuple(map(str, line.vars))].add(line.description)
+    metadata = {test.description: test.metadata for test in tests if test.description}
+    for row in summary.results:
+        shown = tuple(str((row.vars or {}).get(name, "")) for name in summary.table.head.vars)
+        if row.test_case is None and len(titles[shown]) == 1:
+            [title] = titles[shown]
+            yield replace(row, test_case=_Test(title, metadata=metadata.get(title or "")))
+        else:
+            yield row
+
+
+def _tests(rows: list[_Placed], plan: _Plan) -> list[_Test]:
+    return [*plan.tests, *(row.test_case for _, row in rows if row.test_case)]
+
+
+def _given_id(test: _Test) -> str | None:
+    title = str(test.description or "").strip()
+    titled = title and not _NUMBERED_ROW.fullmatch(title)
+    return tool.id_in(test.metadata) or (tool.id_for_title(title) if titled else None)
+
+
+def _inputs(row: _Row) -> dict[str, Any]:
+    """The test's vars, less those that promptfoo adds as it runs."""
+    own = row.test_case.vars if row.test_case else None
+    given = own if isinstance(own, dict) else row.vars or {}
+    return {k: v for k, v in given.items() if not k.startswith("_") and k != "sessionId"}
+
+
+def _named_case(row: _Row) -> Case:
+    test, inputs = row.test_case or _Test(), _inputs(row)
+    asked = tool.first_of(inputs, _QUESTION_VARS)
+    # Beside any other var, a context is what was retrieved, and so varies.
+    inputs = {k: v for k, v in inputs.items() if fold(k) not in ("context", "contexts")} or inputs
+    whole = next(iter(inputs.values())) if len(inputs) == 1 else inputs
+    name = _given_id(test) or tool.id_for_input(whole)
+    question = tool.as_text(whole or None if asked is None else asked)
+    return tool.described_case(name, question, test.metadata)
+
+
+def _with_cases(file: ToolFile, rows: list[_Placed]) -> Iterator[tuple[_Placed, Case]]:
+    """Rows that share an id are repeats only if their vars and assertions are equal too."""
+    groups: dict[str, list[tuple[_Placed, Case]]] = defaultdict(list)
+    for placed in rows:
+        with file.at(placed[0]):
+            case = _named_case(placed[1])
+            groups[case.id].append((placed, case))
+    for name, group in groups.items():
+        with file.at(group[0][0][0]):
+            marks = _marks([row for (_, row), _ in group])
+            for (placed, case), mark in zip(group, marks, strict=True):
+                if mark and is_derived(name):
+                    yield placed, replace(case, id=tool.id_for_input(name + mark))
+                elif mark:
+                    marked = tool.id_for_title(f"{name}[{mark}]")
+                    yield placed, replace(case, id=marked, family=name)
+                else:
+                    yield placed, case
+
+
+def _marks(rows: list[_Row]) -> list[str]:
+    """What tells each row's test from the others', such as `region=EU`."""
+
+    def brief(value: object) -> str:
+        spelled = tool.as_text(value) or ""
+        return spelled if len(spelled) <= 16 else tool.short_hash(spelled)
+
+    inputs = [{key: brief(value) for key, value in _inputs(row).items()} for row in rows]
+    keys = sorted({key for given in inputs for key in given})
+    varying = [key for key in keys if len({given.get(key) for given in inputs}) > 1]
+    marks = [",".join(f"{key}={given.get(key, '')}" for key in varying) for given in inputs]
+    checks = [tool.short_hash(row.test_case and row.test_case.assertions) for row in rows]
+    kinds = Counter(mark for mark, _ in set(zip(marks, checks, strict=True)))
+    return [
+        f"{mark},assert={check}".lstrip(",") if kinds[mark] > 1 else mark
+        for mark, check in zip(marks, checks, strict=True)
+    ]
+
+
+def _planned(file: ToolFile, plan: _Plan, rows: list[_Row]) -> tuple[int, dict[str, Case]]:
+    """How many tests the config holds at least, and the named ones that have no row."""
+    unexpanded = {k for row in rows for k, v in _inputs(row).items() if isinstance(v, list)}
+    ran = {_given_id(row.test_case) for row in rows if row.test_case}
+    count, absent = 0, {}
+    for test in plan.tests:
+        given = test.vars if isinstance(test.vars, dict) else {}
+        lists = (v for k, v in given.items() if isinstance(v, list) and k not in unexpanded)
+        count += prod(map(len, lists)) * plan.repeat
+        with file.at("$.config.tests"):
+            if (name := _given_id(test)) and name not in ran and rows[0].prompt_idx is not None:
+                absent[name] = replace(tool.described_case(name, None, test.metadata), tags={})
+    return count, absent
+
+
+def _column(row: _Row) -> _Column:
+    provider = row.provider
+    name = provider.get("label") or provider.get("id") if isinstance(provider, dict) else provider
+    label = tool.first_of(row.prompt, ("label", "display"))
+    return row.prompt_idx or 0, str(name or "provider"), str(label or "")
+
+
+def _variants(columns: list[_Column]) -> dict[_Column, str | None]:
+    """A name for each run, from as much of its provider and prompt as sets it apart."""
+    if len(columns) == 1:
+        return {columns[0]: None}
+    prompts: dict[str, list[_Column]] = defaultdict(list)
+    for column in columns:
+        prompts[column[1]].append(column)
+    names = {}
+    for provider, own in prompts.items():
+        labels = [label for _, _, label in own]
+        named = len(set(labels)) == len(own) and all(map(_SHORT_LABEL.fullmatch, labels))
+        for number, column in enumerate(own, 1):
+            parts = [provider] * (len(prompts) > 1)
+            parts += [column[2] if named else f"prompt{number}"] * (len(own) > 1)
+            names[column] = re.sub(r"[^\w.]+", "-", "-".join(parts)).strip("-") or "run"
+    clash = len(set(names.values())) < len(names)
+    return {c: f"{name}-{n}" if clash else name for n, (c, name) in enumerate(names.items(), 1)}
+
+
+def _result(row: _Row, name: str, trial: int) -> Result:
+    response, test = row.response or _Response(), row.test_case or _Test()
+    costs = {"cost": row.cost, "total_tokens": (response.token_usage or {}).get("total")}
+    costs[metrics.ELAPSED] = row.latency_ms
+    # A cached answer's figures are those of the cache.
+    scores = {
+        m: tool.measured(v) for m, v in costs.items() if v is not None and not response.cached
+    }
+    # `error` is also set when an assertion merely fails.
+    ungraded = row.grading_result is None and row.error
+    if row.failure_reason == _PROVIDER_FAILED or response.error or ungraded:
+        error = tool.as_text(row.error or response.error) or "the provider failed"
+        return Result(
+            name, trial, "error", scores | {OVERALL: None, tool.PASSED: None}, error=error
+        )
+    graded, evidence = read_grades(row.grading_result, row.named_scores, row.score, row.success)
+    return Result(
+        name,
+        trial,
+        scores=scores | graded,
+        answer=tool.as_text(response.output),
+        retrieved=tool.contexts_in(
+            response.metadata,
+            response.output if isinstance(response.output, dict) else None,
+            row.vars,
+        ),
+        details=tool.details_of((test.metadata or {}) | (response.metadata or {})),
+        evidence=tuple(dict.fromkeys(evidence)),
+    )

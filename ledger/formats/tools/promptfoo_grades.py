@@ -1,0 +1,72 @@
+"""promptfoo's assertion results, in which a grader that crashed looks like one that gave 0."""
+
+import re
+from typing import Any
+
+from msgspec import field
+
+from ledger.formats.parsing import values
+from ledger.formats.tools import tool_run as tool
+from ledger.formats.tools.tool_run import Scores
+from ledger.model import limits
+from ledger.model.names import fold
+from ledger.model.record import Record
+from ledger.model.runs import Evidence
+
+OVERALL = "overall"
+
+# The reader's own metrics. An assertion's metric of the same name becomes `named.NAME`.
+_TAKEN = OVERALL, tool.PASSED, "cost", "totaltokens", "elapsedms"
+# How the reason begins when an assertion could not be evaluated, which is scored 0 all the same.
+_CRASH = re.compile(
+    r"Custom function threw error|(Python|Ruby) code execution failed"
+    r"|(Python|Ruby) assertion must return|Could not (extract JSON|perform remote grading)"
+    r"|Error parsing output|[\w-]+ produced malformed|(Moderation )?API (call |response )?error"
+    r"|Webhook error|Search rubric evaluation failed|Embedding not found|Unknown error fetching"
+    r"|Invalid (select-best verdict|similarity score)|No output$"
+)
+
+
+class Grade(Record, frozen=True):
+    passed: Any = field(name="pass", default=None)
+    score: Any = 0
+    reason: Any = None
+    assertion: dict[str, Any] | None = None
+    metadata: dict[str, Any] | None = None
+    named_scores: dict[str, Any] | None = None
+    component_results: "list[Grade] | None" = None
+
+
+def _crash(grade: Grade, depth: int = 0) -> str | None:
+    """Why an assertion, or one in its set, could not be evaluated."""
+    if depth > limits.DEEPEST_NESTING:
+        raise ValueError(f"assertions are nested more than {limits.DEEPEST_NESTING} levels deep")
+    reason, units = tool.as_text(grade.reason) or "", tool.measured(grade.score)
+    flagged = (grade.metadata or {}).get("graderError")
+    if flagged or units is None or (units == 0 and _CRASH.match(reason)):
+        return reason or "the grader gave no number"
+    return next(filter(None, (_crash(g, depth + 1) for g in grade.component_results or ())), None)
+
+
+def _metric_of(grade: Grade) -> str | None:
+    about = grade.assertion or (grade.metadata or {}).get("assertionSet")
+    return values.text(about.get("metric")) if isinstance(about, dict) else None
+
+
+def read_grades(
+    grade: Grade | None, named_scores: dict[str, Any] | None, score: object, success: bool
+) -> tuple[Scores, list[Evidence]]:
+    whole = grade or Grade()
+    named = {m: tool.measured(v) for m, v in (named_scores or whole.named_scores or {}).items()}
+    blend = {OVERALL: tool.measured(score), tool.PASSED: tool.measured(success)}
+    sound, crashed, evidence = set[str | None](), set[str | None](), []
+    for part in whole.component_results or [whole]:
+        metric, crash = _metric_of(part), _crash(part)
+        (crashed if crash else sound).update([metric, *(part.named_scores or ())])
+        if crash or part.passed is False:
+            where = metric if metric in named else OVERALL
+            evidence += tool.verdict_evidence(where, None if crash else 0, crash or part.reason)
+    if crashed:  # A derived score may rest on the crashed one, so only the surely sound ones stay.
+        named = {m: units if m in sound - crashed else None for m, units in named.items()}
+        blend = dict.fromkeys(blend)
+    return {f"named.{m}" if fold(m) in _TAKEN else m: v for m, v in named.items()} | blend, evidence

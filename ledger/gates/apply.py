@@ -1,0 +1,167 @@
+"""Applies one gate: slices the cases, settles the unmeasured ones, and calls its reducer."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+
+from ledger.gates import slices
+from ledger.gates.calibration import fit_threshold
+from ledger.gates.kinds import REDUCERS, Ruling, Slice
+from ledger.gates.measures import Cell, Gap, has_gaps
+from ledger.gates.series import Series
+from ledger.gates.statistics import Clusters, Quantiles
+from ledger.gates.summary import measured, numbers, pick
+from ledger.model.assessment import GateOutcome, GroupOutcome
+from ledger.model.errors import LedgerError
+from ledger.model.numbers import UNIT, to_units
+from ledger.model.policy import PAIRED_KINDS, Gate
+from ledger.model.record import Record
+from ledger.model.rows import Comparison
+
+
+class Part(Record, frozen=True):
+    """A gate's outcome on one group of cases."""
+
+    ruling: Ruling | None
+    judged: int
+    unmeasured: list[str]
+    unpaired: list[str]
+    unpaired_critical: list[str]
+    excused: int
+
+    @property
+    def failed(self) -> bool:
+        broken = self.ruling is not None and not self.ruling.passed
+        return broken or bool(self.unmeasured or self.unpaired_critical)
+
+    @property
+    def empty(self) -> bool:
+        return self.ruling is None and not self.failed
+
+
+class GateRunner(Record, frozen=True):
+    comparison: Comparison
+    ids: Sequence[str]
+    clusters: Clusters
+    lower_is_better: dict[str, bool]
+    quantiles: Quantiles
+
+    def apply(self, gate: Gate, series: Series) -> tuple[GateOutcome, set[str]]:
+        """The outcome, and the cases that the gate would have paired but could not."""
+        version = gate.version or 0
+        if (gate.kind, version) not in REDUCERS:
+            raise LedgerError(f"gate {gate.id!r} needs {gate.kind} v{version}: upgrade the ledger")
+        cases, after = self.comparison.cases, series.after
+        positions, inapplicable = slices.select(cases, gate.where), Gap.NOT_APPLICABLE
+        if has_gaps(after):
+            positions = [at for at in positions if after[at] is not inapplicable]
+        grouped: dict[str | None, Sequence[int]] = {"": positions}
+        if gate.per:
+            grouped = {**slices.group(cases, positions, gate.per)}
+        ungrouped = len(grouped.pop(None, ()))
+        threshold = self._threshold(gate)
+        parts = {
+            str(name): self._part(gate, series, grouped[name], threshold)
+            for name in sorted(grouped, key=str)
+        }
+        judged = {name: part for name, part in parts.items() if not part.empty}
+        rulings = [part.ruling for part in judged.values() if part.ruling]
+        worst = min(rulings, key=lambda ruling: _headroom(gate, ruling), default=None)
+        failed = any(part.failed for part in judged.values())
+        outcome = GateOutcome(
+            gate.id,
+            gate.kind,
+            version,
+            status="fail" if failed else "pass" if judged else "skipped",
+            blocking=gate.blocking,
+            judged=sum(part.judged for part in judged.values()),
+            observed=worst.observed if worst else None,
+            spread=worst.spread if worst else None,
+            within_noise=failed and all(_only_noise(part) for part in judged.values()),
+            threshold=None if threshold is None else Fraction(threshold, UNIT),
+            breaking=tuple(sorted(case for ruling in rulings for case in ruling.breaking)),
+            unmeasured=tuple(sorted(c for part in parts.values() for c in part.unmeasured)),
+            unpaired=tuple(sorted(c for part in parts.values() for c in part.unpaired_critical)),
+            excused=sum(part.excused for part in parts.values()),
+            groups=tuple(
+                GroupOutcome(
+                    name,
+                    not part.failed,
+                    part.judged,
+                    part.ruling.observed if part.ruling else None,
+                )
+                for name, part in judged.items()
+                if gate.per
+            ),
+            ungrouped=ungrouped,
+        )
+        return outcome, {case for part in parts.values() for case in part.unpaired}
+
+    def _threshold(self, gate: Gate) -> int | None:
+        if gate.calibration is None:
+            return None if gate.threshold is None else to_units(gate.threshold)
+        calibration = self.comparison.calibrations[gate.calibration]
+        return fit_threshold(calibration.examples, calibration.settings).chosen.threshold
+
+    def _part(
+        self, gate: Gate, series: Series, positions: Sequence[int], threshold: int | None
+    ) -> Part:
+        cases, paired = self.comparison.cases, gate.kind in PAIRED_KINDS
+        if paired and positions and self.comparison.baseline is None:
+            raise LedgerError(
+                f"gate {gate.id!r} compares with a baseline, and none was chosen: "
+                "pass --baseline RUN, or `ledger promote` another run first"
+            )
+        given = pick(series.after, positions)
+        before, after = (
+            _standing_in(pick(series.before, positions), gate),
+            _standing_in(given, gate),
+        )
+        everyone = range(len(positions))
+        usable = measured(after, everyone)
+        kept = measured(before, usable) if paired else usable
+        gaps, unpaired = (
+            [positions[n] for n in sorted({*some} - {*fewer})] if len(some) > len(fewer) else []
+            for some, fewer in ((everyone, measured(given, everyone)), (usable, kept))
+        )
+        judged = pick(positions, kept)
+        values = Slice(
+            pick(self.ids, judged),
+            judged,
+            numbers(before, kept) if paired else [],
+            numbers(after, kept),
+            self.lower_is_better.get(gate.metric or "", False),
+            threshold,
+            self.clusters,
+            self.quantiles,
+        )
+        return Part(
+            REDUCERS[gate.kind, gate.version or 0](gate, values) if kept else None,
+            judged=len(kept),
+            unmeasured=[cases[at].id for at in gaps] if gate.unmeasured == "fail" else [],
+            unpaired=[cases[at].id for at in unpaired],
+            unpaired_critical=[cases[at].id for at in unpaired if cases[at].critical],
+            excused=0 if gate.unmeasured == "fail" else len(gaps),
+        )
+
+
+def _standing_in(cells: Sequence[Cell], gate: Gate) -> Sequence[Cell]:
+    if gate.unmeasured in ("fail", "exclude"):
+        return cells
+    number = to_units(Decimal(gate.unmeasured))
+    return [number if cell is Gap.UNMEASURED else cell for cell in cells]
+
+
+def _only_noise(part: Part) -> bool:
+    clean = not part.unmeasured and not part.unpaired_critical
+    return clean and part.ruling is not None and (part.ruling.passed or part.ruling.within_noise)
+
+
+def _headroom(gate: Gate, ruling: Ruling) -> tuple[bool, Fraction]:
+    """Orders a gate's groups, the worst first."""
+    if gate.kind == "limit":
+        above = [] if gate.min is None else [ruling.observed - Fraction(gate.min)]
+        below = [] if gate.max is None else [Fraction(gate.max) - ruling.observed]
+        return ruling.passed, min(above + below)
+    counts_faults = gate.kind not in ("gain", "acceptance")
+    return ruling.passed, -ruling.observed if counts_faults else ruling.observed

@@ -1,0 +1,95 @@
+"""What the gates found: the exact, stored part of a decision.
+
+Defaults are left out of the stored form, so a field added later leaves old digests as they are.
+"""
+
+from fractions import Fraction
+from typing import Literal
+
+from ledger.model.policy import Kind
+from ledger.model.record import Record
+
+Verdict = Literal["PASS", "BLOCK"]
+GateStatus = Literal["pass", "fail", "skipped"]
+
+
+class Spread(Record, frozen=True, omit_defaults=True):
+    """The uncertainty of a paired mean."""
+
+    variance: Fraction
+    clusters: int
+    largest_cluster: int
+
+
+class GroupOutcome(Record, frozen=True, omit_defaults=True):
+    name: str
+    passed: bool
+    judged: int
+    observed: Fraction | None = None
+
+
+class GateOutcome(Record, frozen=True, omit_defaults=True):
+    id: str
+    kind: Kind
+    version: int
+    status: GateStatus
+    blocking: bool
+    judged: int = 0
+    observed: Fraction | None = None
+    spread: Spread | None = None
+    # The gate failed on a change whose interval still reaches the requirement.
+    within_noise: bool = False
+    threshold: Fraction | None = None
+    # Cases that break the rule; that the candidate did not measure; and critical cases that
+    # the baseline cannot speak for.
+    breaking: tuple[str, ...] = ()
+    unmeasured: tuple[str, ...] = ()
+    unpaired: tuple[str, ...] = ()
+    # Unmeasured cases that the policy excluded, or counted as a number.
+    excused: int = 0
+    groups: tuple[GroupOutcome, ...] = ()
+    ungrouped: int = 0
+
+    @property
+    def blocks(self) -> bool:
+        return self.blocking and self.status == "fail"
+
+    @property
+    def violating(self) -> list[str]:
+        return sorted({*self.breaking, *self.unmeasured, *self.unpaired})
+
+
+class Totals(Record, frozen=True, omit_defaults=True):
+    """Sums in units of 1e-9, over the cases measured in both runs (with none, the candidate's)."""
+
+    count: int
+    candidate: Fraction
+    baseline: Fraction | None = None
+    improved: int = 0
+    regressed: int = 0
+
+
+class MetricSummary(Record, frozen=True, omit_defaults=True):
+    totals: Totals
+    unmeasured: int = 0
+    spread: Spread | None = None
+    by_role: dict[str, Totals] = {}
+    percentiles: dict[str, Fraction] = {}
+
+
+class Assessment(Record, frozen=True, omit_defaults=True):
+    verdict: Verdict
+    gates: tuple[GateOutcome, ...]
+    metrics: dict[str, MetricSummary]
+    case_count: int
+    # A digest of each thing that the gates read, so that a replay can say which one changed.
+    inputs: dict[str, str]
+    # Student's t by "probability/degrees of freedom", so that no library can change a replay.
+    quantiles: dict[str, Fraction] = {}
+    # Cases that worsened on a default metric: critical ones first, then by size.
+    regressed: tuple[str, ...] = ()
+    unexpected_abstentions: tuple[str, ...] = ()
+    unpaired: tuple[str, ...] = ()
+    # Case ids by what happened to them since the baseline's ingest.
+    changes: dict[str, tuple[str, ...]] = {}
+    contract_differences: tuple[str, ...] = ()

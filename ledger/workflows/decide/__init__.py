@@ -1,0 +1,1 @@
+"""Gating, promoting, explaining and replaying."""

@@ -1,0 +1,130 @@
+"""`calibrate`: fits a threshold and stores it, as a proposal that no gate uses until named."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ledger.formats.label_file import read_label_file
+from ledger.gates.calibration import describe_fit
+from ledger.model.calibration import CalibrationReport, ExampleFile, FitSettings
+from ledger.model.cases import RELEASE_ROLES
+from ledger.model.errors import LedgerError, Problems
+from ledger.model.names import listed
+from ledger.model.numbers import exact_decimal, to_units
+from ledger.model.options import Figure, File, ReadOptions
+from ledger.store.calibrations import calibrations, read_calibration, write_calibration
+from ledger.store.cases import read_cases
+from ledger.store.database import Connection
+from ledger.store.suites import Suite, current_version
+from ledger.store.version_writer import write_version
+from ledger.workflows.ingest.cases import shared_questions
+from ledger.workflows.ingest.reading import read_each
+from ledger.workflows.workspace import Workspace, checked_name
+
+FEWEST_LABELS, FEWEST_OF_A_KIND, SOUND_OF_A_KIND = 5, 2, 30
+
+
+def fit_settings(
+    thresholds: Sequence[Figure] = (),
+    false_accept_cost: Figure = 2,
+    false_reject_cost: Figure = 1,
+    max_false_accept_rate: Figure | None = None,
+    min_precision: Figure | None = None,
+    min_recall: Figure | None = None,
+) -> FitSettings:
+    try:
+        grid = sorted(to_units(exact_decimal(threshold)) for threshold in thresholds)
+        accept, reject = (
+            to_units(exact_decimal(c)) for c in (false_accept_cost, false_reject_cost)
+        )
+        given = max_false_accept_rate, min_precision, min_recall
+        rates = [None if rate is None else exact_decimal(rate) for rate in given]
+    except ValueError as error:
+        raise LedgerError(f"calibration settings: {error}") from None
+    if len(set(grid)) < len(grid):
+        raise LedgerError("--thresholds holds a value twice")
+    if min(accept, reject) <= 0:
+        raise LedgerError("the costs of a false accept and a false reject must be above 0")
+    if any(rate is not None and not 0 <= rate <= 1 for rate in rates):
+        raise LedgerError("a rate, precision or recall must be from 0 to 1")
+    return FitSettings(tuple(grid), accept, reject, *rates)
+
+
+def calibrate(
+    workspace: Workspace,
+    path: File,
+    reading: ReadOptions,
+    settings: FitSettings,
+    *,
+    name: str | None = None,
+    judge_version: str | None = None,
+    dry_run: bool = False,
+) -> CalibrationReport:
+    label = checked_name(Path(path).stem if name is None else name, "a calibration's name")
+    (file,) = read_each([path], reading, lambda source: read_label_file(source, label))
+    warnings, judge_version = _require_enough(file), judge_version or file.judge_version
+    if file.judge_version not in (None, judge_version):
+        raise LedgerError(
+            f"{file.source}: its judgeVersion is {file.judge_version!r}, but --set says "
+            f"{judge_version!r}"
+        )
+    fit = describe_fit(file.examples, settings)
+    with (
+        workspace.database.rehearse()
+        if dry_run
+        else workspace.database.write(create=True) as connection
+    ):
+        suite = workspace.suite_to_write(connection)
+        stored = read_cases(connection, current_version(connection, suite.key))
+        cases = [case.with_defaults(stored.get(case.id)) for case in file.cases]
+        release = [case for case in stored.values() if case.role in RELEASE_ROLES]
+        problems = Problems(file.source)
+        for what, ours, theirs in (
+            ("cases", {case.id for case in release}, {case.id for case in cases}),
+            ("families", {case.family for case in release}, {case.family for case in cases}),
+        ):
+            if shared := sorted(map(str, ours & theirs)):
+                problems.add(
+                    "",
+                    f"these are release {what}, and a threshold must not be fitted on what it will "
+                    f"judge: {listed(shared)}. Label other cases",
+                )
+        problems.raise_any()
+        notes = [*file.notes, *_earlier_fit(connection, suite, label)]
+        version = write_version(connection, suite.key, cases, note=f"from {file.source}")
+        saved = write_calibration(
+            connection, version, label, judge_version, settings, file.examples
+        )
+    warnings += shared_questions((stored | {case.id: case for case in cases}).values())
+    return replace(
+        fit,
+        name=saved.label,
+        judge_version=judge_version,
+        warnings=fit.warnings + warnings,
+        notes=notes + ["a dry run: the fit was not stored"] * dry_run,
+    )
+
+
+def _earlier_fit(connection: Connection, suite: Suite, name: str) -> Iterator[str]:
+    for stored in [fit for fit in calibrations(connection, suite.key) if fit.name == name][-1:]:
+        rows = read_calibration(connection, suite.key, stored.digest)
+        threshold = describe_fit(rows.examples, rows.settings).chosen_threshold
+        yield f"the last stored fit, {stored.label}, has the threshold {threshold}"
+
+
+def _require_enough(file: ExampleFile) -> list[str]:
+    good = sum(example.label for example in file.examples)
+    bad = len(file.examples) - good
+    held = f"{good:,} good and {bad:,} bad"
+    if file.examples and not (good and bad):
+        raise LedgerError(
+            f"{file.source}: the labels are all of one class ({held}); a fit needs both"
+        )
+    if min(good, bad) < FEWEST_OF_A_KIND or good + bad < FEWEST_LABELS:
+        raise LedgerError(
+            f"{file.source}: too few labels ({held}); a fit needs at least {FEWEST_LABELS}, "
+            f"with {FEWEST_OF_A_KIND} of each class"
+        )
+    few = min(good, bad) < SOUND_OF_A_KIND
+    return [f"The labels are few ({held}), so a handful more could move the threshold."] * few

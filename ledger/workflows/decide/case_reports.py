@@ -1,0 +1,218 @@
+"""The cases of a decision, each with both answers and the rule that it broke."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from ledger.gates.signals import scores_of, signals_of
+from ledger.model import metrics, rules
+from ledger.model.assessment import Assessment, GateOutcome
+from ledger.model.cases import RELEASE_ROLES, Case
+from ledger.model.decision import CaseReport, ResultReport, Violation
+from ledger.model.names import listed
+from ledger.model.numbers import Exact, Number, from_units, plain, shown
+from ledger.model.options import Detail
+from ledger.model.policy import PAIRED_KINDS, Gate
+from ledger.model.runs import Details, Result, Run
+from ledger.model.seals import passages_of
+from ledger.scoring.diagnosis import diagnose
+from ledger.store.cases import member_roles, read_cases
+from ledger.store.database import Connection
+from ledger.store.decisions import Pins
+from ledger.store.results import read_results
+
+Scores = dict[str, Number | None]
+
+_GRAVITY = {"acl": 0, "abstention": 0, "regressions": 1}
+
+
+def result_report(result: Result, case: Case) -> ResultReport:
+    signals = signals_of(case, result)
+    forbidden = {*signals.forbidden_context_document_ids, *signals.forbidden_citation_document_ids}
+    scores = sorted(scores_of(case, result).items())
+    return ResultReport(
+        result.case_id,
+        result.trial,
+        result.status,
+        {name: None if units is None else from_units(units) for name, units in scores},
+        result.mode,
+        result.answer,
+        result.error,
+        None if result.context is None else list(result.context),
+        None if result.citations is None else list(result.citations),
+        sorted(forbidden),
+        Details.unpack(result.details).labels,
+        list(result.evidence),
+    )
+
+
+def case_reports(
+    connection: Connection, pins: Pins, assessment: Assessment, detail: Detail
+) -> tuple[list[CaseReport], int]:
+    """The reports, worst first, and how many flagged cases were left out."""
+    failed: dict[str, list[GateOutcome]] = defaultdict(list)
+    for outcome in assessment.gates:
+        for name in outcome.violating if outcome.status == "fail" else ():
+            failed[name].append(outcome)
+    rank = {name: at for at, name in enumerate(assessment.regressed)}
+
+    def gravity(name: str) -> tuple[int, int, int, str]:
+        outcomes = failed.get(name, [])
+        worst = min((_GRAVITY.get(o.kind, 2) if o.blocking else 3 for o in outcomes), default=4)
+        return worst, -len(outcomes), rank.get(name, len(rank)), name
+
+    flagged = sorted({*failed, *rank, *assessment.unexpected_abstentions}, key=gravity)
+    names = flagged[:detail] if isinstance(detail, int) else flagged
+    omitted = len(flagged) - len(names)
+    if detail == "all":
+        roles = member_roles(connection, pins.version)
+        names = names + sorted({n for n, role in roles.items() if role in RELEASE_ROLES} - {*names})
+    cases, gates = (
+        read_cases(connection, pins.version, names),
+        {g.id: g for g in pins.policy.policy.gates},
+    )
+    old, new = (_trials(connection, run, names) for run in (pins.baseline, pins.candidate))
+    reworded = set(assessment.changes.get("reworded", ()))
+    reports = [
+        _report(
+            cases[name],
+            old[name],
+            new[name],
+            [(gates[o.id], o) for o in failed.get(name, ())],
+            regressed=name in rank,
+            paired=name not in reworded,
+        )
+        for name in names
+        if name in cases
+    ]
+    return reports, omitted
+
+
+def _trials(connection: Connection, run: Run | None, names: list[str]) -> dict[str, list[Result]]:
+    trials: dict[str, list[Result]] = defaultdict(list)
+    for result in read_results(connection, run, names) if run else ():
+        trials[result.case_id].append(result)
+    return trials
+
+
+def _averaged(case: Case, results: Sequence[Result]) -> dict[str, Exact | None]:
+    trials = [scores_of(case, result) for result in results]
+    scores: dict[str, Exact | None] = {}
+    for metric in sorted({metric for trial in trials for metric in trial}):
+        values = [units for trial in trials if (units := trial.get(metric)) is not None]
+        whole = len(values) == len(trials)
+        scores[metric] = _mean(values) if whole else None
+    return scores
+
+
+def _mean(values: Sequence[int]) -> Exact:
+    return values[0] if len(values) == 1 else Fraction(sum(values), len(values))
+
+
+def _figures(scores: dict[str, Exact | None]) -> Scores:
+    return {name: None if units is None else from_units(units) for name, units in scores.items()}
+
+
+def _report(
+    case: Case,
+    old: list[Result],
+    new: list[Result],
+    failed: Sequence[tuple[Gate, GateOutcome]],
+    *,
+    regressed: bool,
+    paired: bool,
+) -> CaseReport:
+    then, now = _averaged(case, old), _averaged(case, new)
+    # A result with no row for a metric is not exempt from it if it failed, or the baseline had one.
+    lacking = [gate.metric for gate, o in failed if gate.metric and _among(case.id, o.unmeasured)]
+    lacking += [name for name, units in then.items() if paired and units is not None]
+    now |= {name: None for name in lacking if name not in now}
+    if any(result.status != "ok" for result in old):
+        then |= {name: None for name in now if name not in then}
+    before, after = _figures(then), _figures(now)
+    candidate = [result_report(result, case) for result in new]
+    slow = any(
+        metrics.is_timing(gate.metric or "") and _among(case.id, o.breaking) for gate, o in failed
+    )
+    return CaseReport(
+        case.id,
+        case.question,
+        case.role or "replay",
+        bool(case.critical),
+        case.required_mode or "answer",
+        None if case.allowed is None else list(case.allowed),
+        case.facets(),
+        regressed,
+        [
+            Violation(
+                gate.id,
+                gate.blocking,
+                gate.metric,
+                _what_broke(gate, outcome, candidate, before, after),
+            )
+            for gate, outcome in failed
+        ],
+        list(dict.fromkeys(cause for result in new for cause in diagnose(result, slow=slow))),
+        before,
+        after,
+        [result_report(result, case) for result in old],
+        candidate,
+        {
+            name: text
+            for result in new
+            for name, text in passages_of(result).items()
+            if text and name in (result.context or ())
+        },
+        {
+            name: from_units(units - was)
+            for name, units in now.items()
+            if paired and units is not None and (was := then.get(name)) is not None
+        },
+    )
+
+
+def _among(case_id: str, ordered: Sequence[str]) -> bool:
+    """An outcome's ids are sorted, and may be a whole suite's: scanning would be quadratic."""
+    at = bisect_left(ordered, case_id)
+    return at < len(ordered) and ordered[at] == case_id
+
+
+def _what_broke(
+    gate: Gate, outcome: GateOutcome, trials: list[ResultReport], before: Scores, after: Scores
+) -> str:
+    metric, case = gate.metric or "", trials[0].case_id if trials else ""
+    statuses = listed(sorted({trial.status for trial in trials} - {"ok"}))
+    if _among(case, outcome.unmeasured):
+        what = {"acl": "its context", "abstention": "its response mode"}.get(gate.kind, metric)
+        return f"{what} is unmeasured" + (f" ({statuses})" if statuses else "")
+    if _among(case, outcome.unpaired):
+        return f"it is critical, and the baseline has no {metric} for it as it is now"
+    if gate.kind == "acl":
+        return "; ".join(dict.fromkeys(_leaks(trials)))
+    if gate.kind == "abstention":
+        return "it must abstain, but was answered"
+    if metric == metrics.ERROR:
+        return f"its status is {statuses or 'ok'}"
+    rule = rules.rule_of(gate, None if outcome.threshold is None else plain(outcome.threshold))
+    if metric not in after:
+        return rule
+    if gate.kind not in PAIRED_KINDS:
+        return f"{metric} is {shown(after[metric])}; {rule}"
+    moved = f"{metric} went from {shown(before.get(metric))} to {shown(after[metric])}"
+    if gate.kind == "regressions":
+        rule = f"it may worsen by {gate.max_drop:f}" if gate.max_drop else "it may not worsen"
+    return f"{moved}; {rule}"
+
+
+def _leaks(trials: Iterable[ResultReport]) -> Iterable[str]:
+    for trial in trials:
+        for name in trial.forbidden_document_ids:
+            read = name in (trial.context_document_ids or ())
+            cited = name in (trial.citation_document_ids or ())
+            how = (
+                "reached the context" + (" and was cited" if cited else ", uncited")
+                if read
+                else "was cited"
+            )
+            yield f"{name} is not on its allow-list, but {how}"

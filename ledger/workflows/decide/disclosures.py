@@ -1,0 +1,128 @@
+"""What a reader of a decision should know besides its verdict."""
+
+from collections.abc import Iterator, Sequence
+
+from ledger.model.assessment import Assessment
+from ledger.model.calibration import CalibrationReport
+from ledger.model.decision import Provenance
+from ledger.model.metrics import ERROR
+from ledger.model.names import counted, listed
+from ledger.model.policy import Policy
+from ledger.model.runs import CHANGED_INPUTS
+from ledger.store.cases import former_roles
+from ledger.store.database import Connection
+from ledger.store.decisions import DecisionRow, Pins, decisions_in
+from ledger.store.runs import run_by_key, runs_named
+
+FEW_CLUSTERS = 20
+_LARGEST_FAIR_SHARE = 0.25
+_CHANGES = {
+    "reworded": "reworded",
+    "retired": "retired",
+    "markedCritical": "marked critical",
+    "noLongerCritical": "no longer critical",
+    "requiredModeChanged": "required mode changed",
+    "allowListChanged": "allow-list changed",
+    "roleChanged": "role changed",
+    "tagsChanged": "tags changed",
+}
+
+
+def warnings(
+    assessment: Assessment,
+    policy: Policy,
+    provenance: Provenance,
+    fits: Sequence[CalibrationReport],
+) -> Iterator[str]:
+    """Reasons to trust the figures less."""
+    yield from dict.fromkeys(_thin_evidence(assessment, policy))
+    for run in filter(None, (provenance.candidate, provenance.baseline)):
+        if why := run.facts.get("incomplete"):
+            yield f"Run {run.name} was stored incomplete: {why}."
+        if changed := run.facts.get(CHANGED_INPUTS):
+            yield f"Run {run.name} asked other questions than the suite's under the ids {changed}."
+    judged = {gate.id for gate in assessment.gates if gate.blocking and gate.status != "skipped"}
+    only_errors = all(gate.metric == ERROR for gate in policy.gates if gate.id in judged)
+    if only_errors and assessment.verdict == "PASS" and len(judged) < len(policy.gates):
+        yield "Only errors were judged: the run has nothing that the policy's other gates look at."
+    for fit in fits:
+        if fit.judge_version is None and (judge := provenance.candidate.contract["judgeVersion"]):
+            yield f"Calibration {fit.name} names no judge version; this run's is {judge}."
+        yield from (f"Calibration {fit.name}: {warning}" for warning in fit.warnings)
+
+
+def _thin_evidence(assessment: Assessment, policy: Policy) -> Iterator[str]:
+    paired = [assessment.metrics[name] for name in policy.default_metrics]
+    paired = [found for found in paired if found.totals.baseline is not None]
+    if not paired:
+        return
+    found = max(paired, key=lambda found: found.totals.count)
+    spread, count = found.spread, found.totals.count
+    if spread is None:
+        yield "The evidence is thin: the cases form one cluster, so there is no interval."
+        return
+    if spread.clusters < FEW_CLUSTERS:
+        yield (
+            f"The evidence is thin: only {spread.clusters} independent clusters, so the "
+            "interval is rough."
+        )
+    share = spread.largest_cluster / count
+    if share > _LARGEST_FAIR_SHARE and share > 2 / spread.clusters:
+        yield (
+            f"The evidence is thin: one cluster holds {spread.largest_cluster:,} of {count:,} "
+            "cases, so the interval is likely too narrow."
+        )
+
+
+def disclosures(
+    connection: Connection, row: DecisionRow, pins: Pins, assessment: Assessment
+) -> Iterator[str]:
+    """How the decision came about, as of when it was made."""
+    policy, baseline = pins.policy.policy, pins.baseline
+    if policy.overrides:
+        yield f"Overridden on the command line: {', '.join(policy.overrides)}."
+    for field in assessment.contract_differences if baseline else ():
+        then, now = (
+            run.contract.fields()[field] or "not set" for run in (baseline, pins.candidate) if run
+        )
+        yield f"The contracts differ, as the policy allows: {field} was {then} and is {now}."
+    since = "the baseline's" if baseline else "the run's"
+    for change, ids in assessment.changes.items():
+        yield f"Since {since} ingest, {_CHANGES.get(change, change)}: {listed(ids)}."
+    if assessment.unpaired:
+        yield f"The baseline cannot speak for {listed(assessment.unpaired)}, so they are unpaired."
+    earlier = [other for other in decisions_in(connection, [pins.suite.key]) if other.key < row.key]
+    if row.judged_holdout:
+        times = 1 + sum(other.judged_holdout for other in earlier)
+        yield f"The holdout cases have been judged {counted(times, 'time')}, counting this one."
+    if former := former_roles(connection, pins.version):
+        were = [f"{case} ({role})" for case, role in sorted(former.items())]
+        yield f"Holdout cases that once held another role: {listed(were)}."
+    # Ingesting the same results again, under a new date, must not wipe the slate.
+    namesakes = runs_named(connection, [pins.suite.key], pins.candidate.name)
+    same = {run.key for run in namesakes if run.digest == pins.candidate.digest}
+    for other in [other for other in earlier if other.candidate_key in same][-5:]:
+        against = run_by_key(connection, other.baseline_key)
+        which = "the same policy" if other.policy_key == row.policy_key else "another policy"
+        yield (
+            f"Earlier verdict on this run: {other.verdict} under {which} ({other.policy_name})"
+            f"{f' against {against.label}' if against else ''}, decision {other.id}."
+        )
+
+
+def not_checked(assessment: Assessment, policy: Policy) -> Iterator[str]:
+    skipped = {outcome.id for outcome in assessment.gates if outcome.status == "skipped"}
+    in_force = [gate for gate in policy.gates if gate.blocking and gate.id not in skipped]
+    kinds = {gate.kind for gate in in_force}
+    drops = [gate for gate in in_force if gate.kind == "regressions"]
+    if not drops:
+        yield "Drops on single cases."
+    elif all(gate.where.get("critical") == ("true",) for gate in drops):
+        yield "Drops on non-critical cases: they are reported, and do not block."
+    if "acl" not in kinds:
+        yield "Which documents reached the context."
+    if "abstention" not in kinds:
+        yield "Whether the system declined what it must."
+    if ungated := sorted(assessment.metrics.keys() - {gate.metric for gate in in_force}):
+        yield f"These metrics, which are only reported: {listed(ungated, 20)}."
+    yield "Whether answers are true, or real permissions hold: the ledger judges what was recorded."

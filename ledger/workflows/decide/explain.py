@@ -1,0 +1,239 @@
+"""Turns a stored decision into its report, from the ledger alone."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+
+import msgspec
+from msgspec.structs import astuple, replace
+
+from ledger.gates import slices
+from ledger.gates.calibration import describe_fit
+from ledger.gates.measures import Gap
+from ledger.gates.series import Series, metric_series
+from ledger.gates.statistics import Quantiles, sign_test
+from ledger.gates.summary import Pairs
+from ledger.model import rules
+from ledger.model.assessment import Assessment, GateOutcome, MetricSummary, Spread, Totals
+from ledger.model.calibration import CalibrationReport
+from ledger.model.decision import (
+    Decision,
+    GateReport,
+    GroupReport,
+    Means,
+    MetricReport,
+    Provenance,
+    RunProvenance,
+    SliceReport,
+)
+from ledger.model.metrics import slowest_stage
+from ledger.model.names import counted
+from ledger.model.numbers import Number, from_units, plain
+from ledger.model.options import Detail
+from ledger.model.policy import DEFAULT_CONFIDENCE, Gate, Policy
+from ledger.model.runs import Run
+from ledger.store import journal
+from ledger.store.calibrations import read_calibration
+from ledger.store.comparisons import read_comparison
+from ledger.store.database import Connection
+from ledger.store.decisions import DecisionRow, Pins, read_assessment, read_pins
+from ledger.store.runs import run_facts, run_metrics
+from ledger.workflows.decide import disclosures
+from ledger.workflows.decide.case_reports import case_reports
+
+# A tag with more values than this names cases rather than groups them.
+_MOST_SLICES = 30
+
+
+def explain(connection: Connection, row: DecisionRow, detail: Detail) -> Decision:
+    pins, assessment = read_pins(connection, row), read_assessment(connection, row)
+    policy, quantiles = pins.policy.policy, Quantiles(assessment.quantiles)
+    by_id = {gate.id: gate for gate in policy.gates}
+    gates = [_gate(by_id[outcome.id], outcome, quantiles) for outcome in assessment.gates]
+    metrics = {
+        name: _metric(name, found, policy, quantiles) for name, found in assessment.metrics.items()
+    }
+    cases, omitted = case_reports(connection, pins, assessment, detail)
+    provenance = _provenance(connection, row, pins, assessment)
+    calibrations = _calibrations(connection, pins, policy)
+    return Decision(
+        row.id,
+        pins.suite.name,
+        pins.candidate.label,
+        pins.baseline.label if pins.baseline else None,
+        assessment.verdict,
+        blocking_gate_ids=[outcome.id for outcome in assessment.gates if outcome.blocks],
+        skipped_gate_ids=[gate.id for gate in gates if gate.status == "skipped"],
+        gates=gates,
+        metrics=metrics,
+        slowest_stage=slowest_stage(
+            {name: found.candidate_mean for name, found in metrics.items()}
+        ),
+        case_count=assessment.case_count,
+        regressed_case_ids=list(assessment.regressed),
+        unexpected_abstention_case_ids=list(assessment.unexpected_abstentions),
+        unpaired_case_ids=list(assessment.unpaired),
+        changes={change: list(ids) for change, ids in assessment.changes.items()},
+        cases=cases,
+        omitted_cases=omitted,
+        calibrations=calibrations,
+        warnings=list(disclosures.warnings(assessment, policy, provenance, calibrations)),
+        disclosures=list(disclosures.disclosures(connection, row, pins, assessment)),
+        not_checked=list(disclosures.not_checked(assessment, policy)),
+        provenance=provenance,
+        slices=list(_slices(connection, pins)) if detail == "all" else [],
+    )
+
+
+def _optional(value: Fraction | None) -> Number | None:
+    return None if value is None else plain(value)
+
+
+def _interval(centre: float, t: Fraction, spread: Spread) -> tuple[float, float]:
+    half = float(t) * math.sqrt(spread.variance)
+    return centre - half, centre + half
+
+
+def _gate(gate: Gate, outcome: GateOutcome, quantiles: Quantiles) -> GateReport:
+    threshold, interval, notes = _optional(outcome.threshold), None, []
+    if outcome.spread and outcome.observed is not None:
+        t = quantiles.two_sided(Fraction(gate.confidence or DEFAULT_CONFIDENCE), outcome.spread)
+        interval = _interval(float(outcome.observed), t, outcome.spread)
+    if outcome.within_noise:
+        notes.append(
+            "The shortfall is within noise: its interval reaches the requirement. To tolerate "
+            "that, give this gate tolerate_noise = true in the policy (see `ledger policy`)."
+        )
+    if outcome.unmeasured:
+        notes.append(
+            f"{counted(len(outcome.unmeasured), 'case')} unmeasured, which fails the gate."
+        )
+    if outcome.unpaired:
+        notes.append(
+            f"The baseline cannot speak for {counted(len(outcome.unpaired), 'critical case')}."
+        )
+    if outcome.excused:
+        how = "excluded" if gate.unmeasured == "exclude" else f"counted as {gate.unmeasured}"
+        notes.append(f"{counted(outcome.excused, 'unmeasured case')} {how}, as the policy says.")
+    if outcome.ungrouped and outcome.status != "skipped":
+        notes.append(f"{counted(outcome.ungrouped, 'case')} in no group, and left out.")
+    return GateReport(
+        gate.id,
+        gate.kind,
+        None if outcome.status == "skipped" else outcome.status == "pass",
+        outcome.status,
+        outcome.blocking,
+        gate.metric,
+        rules.measure_of(gate, threshold),
+        rules.requirement_of(gate),
+        rules.rule_of(gate, threshold),
+        _optional(outcome.observed),
+        interval,
+        outcome.judged,
+        violating_case_ids=outcome.violating,
+        unmeasured_case_ids=list(outcome.unmeasured),
+        unpaired_case_ids=list(outcome.unpaired),
+        failing_groups=[group.name for group in outcome.groups if not group.passed],
+        groups=[
+            GroupReport(g.name, g.passed, g.judged, _optional(g.observed)) for g in outcome.groups
+        ],
+        within_noise=outcome.within_noise,
+        notes=notes,
+    )
+
+
+def _means(totals: Totals) -> Means:
+    count, before, after = totals.count, totals.baseline, totals.candidate
+    if before is None:
+        return Means(count, None, from_units(after / count) if count else None, None, 0, 0, 0)
+    tied = count - totals.improved - totals.regressed
+    means = (
+        from_units(before / count),
+        from_units(after / count),
+        from_units((after - before) / count),
+    )
+    return Means(count, *means, totals.improved, tied, totals.regressed)
+
+
+def _metric(name: str, found: MetricSummary, policy: Policy, quantiles: Quantiles) -> MetricReport:
+    means, spread = _means(found.totals), found.spread
+    error = interval = detectable = None
+    if spread and means.mean_gain is not None:
+        t, reach = quantiles.reported(spread)
+        error = math.sqrt(spread.variance)
+        interval, detectable = _interval(means.mean_gain, t, spread), float(reach) * error
+    return MetricReport(
+        *astuple(means),
+        policy.lower_is_better[name],
+        name in policy.default_metrics,
+        found.unmeasured,
+        error,
+        interval,
+        None if means.mean_gain is None else sign_test(means.improved, means.regressed),
+        detectable,
+        spread.clusters if spread else None,
+        {role: _means(totals) for role, totals in found.by_role.items()},
+        {rank: plain(value) for rank, value in found.percentiles.items()},
+    )  # type: ignore[call-arg]
+
+
+def _slices(connection: Connection, pins: Pins) -> Iterator[SliceReport]:
+    policy = pins.policy.policy
+    comparison = read_comparison(connection, pins.version, pins.candidate, pins.baseline, policy)
+    cases, flags = comparison.cases, ["critical", "role"]
+    series = {name: metric_series(comparison, name) for name in policy.default_metrics}
+    for by in dict.fromkeys(flags + slices.facet_names(cases)):
+        groups = slices.group(cases, range(len(cases)), [by])
+        if not 1 < len(groups) <= min(_MOST_SLICES, len(cases) - 1):
+            continue
+        for value in sorted(filter(None, groups)):
+            means = {
+                name: _slice_means(values, groups[value], policy.lower_is_better[name])
+                for name, values in series.items()
+            }
+            yield SliceReport(by, value, by not in flags, means)
+
+
+def _slice_means(series: Series, among: list[int], lower_is_better: bool) -> Means:
+    part = Series([series.before[at] for at in among], [series.after[at] for at in among])
+    if (pairs := Pairs.of(part)).positions:
+        return _means(pairs.totals(lower_is_better=lower_is_better))
+    measured = [cell for cell in part.after if not isinstance(cell, Gap)]
+    return _means(Totals(len(measured), Fraction(sum(measured))))
+
+
+def _calibrations(connection: Connection, pins: Pins, policy: Policy) -> list[CalibrationReport]:
+    reports = []
+    for digest in sorted({gate.calibration for gate in policy.gates if gate.calibration}):
+        rows = read_calibration(connection, pins.suite.key, digest)
+        fit = describe_fit(rows.examples, rows.settings)
+        reports.append(replace(fit, name=rows.name, judge_version=rows.judge_version))
+    return reports
+
+
+def _provenance(
+    connection: Connection, row: DecisionRow, pins: Pins, assessment: Assessment
+) -> Provenance:
+    def of(run: Run) -> RunProvenance:
+        uses = run_metrics(connection, [run.key])[run.key]
+        scorers = {name: use.scorer for name, use in sorted(uses.items()) if use.scorer}
+        facts = run_facts(connection, [run.key])[run.key]
+        return RunProvenance(
+            run.name, run.revision, run.date, run.digest, run.contract.fields(), facts, scorers
+        )
+
+    entries = journal.entries_about(connection, "decision", row.id)
+    return Provenance(
+        row.digest,
+        row.decided_at,
+        entries[0].actor if entries else "unknown",
+        pins.version.number,
+        of(pins.candidate),
+        of(pins.baseline) if pins.baseline else None,
+        row.policy_name,
+        pins.policy.digest,
+        msgspec.json.decode(pins.policy.body),
+        {outcome.kind: outcome.version for outcome in assessment.gates},
+        row.package_version,
+        f"ledger replay {row.id}",
+    )

@@ -1,0 +1,111 @@
+"""`gate`: decides on a run, and stores the decision."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from ledger.formats.policy import overridden
+from ledger.gates.decide import decide
+from ledger.gates.resolve import resolve
+from ledger.model.assessment import Assessment
+from ledger.model.decision import Decision
+from ledger.model.digests import to_json
+from ledger.model.errors import LedgerError
+from ledger.model.options import Detail, File
+from ledger.model.policy import NamedPolicy
+from ledger.model.record import Record
+from ledger.model.runs import Run
+from ledger.store.baselines import fixture_baseline, promoted_run
+from ledger.store.comparisons import read_comparison
+from ledger.store.database import Connection
+from ledger.store.decisions import DecisionRow, Pins, write_decision
+from ledger.store.policies import PolicyText
+from ledger.store.suites import Suite, Version, declared_directions, suite_by_key
+from ledger.workflows.decide.explain import explain
+from ledger.workflows.decide.gate_checks import require_gateable
+from ledger.workflows.decide.policies import given_policy, own_policy, pinned
+from ledger.workflows.workspace import Workspace, version_to_gate
+
+
+class NewDecision(Record, frozen=True):
+    """A verdict that is not stored yet."""
+
+    pins: Pins
+    assessment: Assessment
+    policy_name: str
+    calibration_keys: dict[str | None, int]
+    has_holdout: bool
+
+
+def gate(
+    workspace: Workspace,
+    run: str,
+    *,
+    baseline: str | None = None,
+    policy: File | None = None,
+    thresholds: Mapping[str, object] | None = None,
+    cluster_by: str | None = None,
+    detail: Detail = 20,
+) -> Decision:
+    given = given_policy(policy)
+    with workspace.database.write() as connection:
+        candidate = workspace.run(connection, run)
+        suite = suite_by_key(connection, candidate.suite_key)
+        named = pinned(connection, suite, given) if given else own_policy(connection, suite)
+        rules = overridden(named.policy, thresholds or {})
+        if cluster_by:
+            overrides = (*rules.overrides, f"cluster_by={cluster_by}")
+            rules = replace(rules, cluster_by=cluster_by, overrides=overrides)
+        against = _baseline(
+            connection, Workspace(workspace.database, suite.name), candidate, baseline
+        )
+        version = version_to_gate(connection, suite, candidate)
+        new = derive_decision(
+            connection, suite, version, candidate, against, NamedPolicy(named.name, rules)
+        )
+        return explain(connection, record_decision(connection, new), detail)
+
+
+def _baseline(
+    connection: Connection, workspace: Workspace, candidate: Run, name: str | None
+) -> Run | None:
+    """Always one that someone chose. The previous run would let a blocked one become the bar."""
+    if name is None:
+        chosen = fixture_baseline(connection, candidate)
+        chosen = chosen or promoted_run(connection, candidate.suite_key)
+        return None if chosen == candidate else chosen
+    chosen = workspace.run(connection, name)
+    if chosen == candidate:
+        raise LedgerError(f"{candidate.label!r} cannot be its own baseline")
+    return chosen
+
+
+def derive_decision(
+    connection: Connection,
+    suite: Suite,
+    version: Version,
+    candidate: Run,
+    baseline: Run | None,
+    named: NamedPolicy,
+) -> NewDecision:
+    comparison = read_comparison(connection, version, candidate, baseline, named.policy)
+    policy = resolve(named.policy, comparison, declared_directions(connection, suite.key))
+    require_gateable(connection, version, comparison, policy)
+    return NewDecision(
+        Pins(suite, version, candidate, baseline, PolicyText(to_json(policy))),
+        decide(comparison, policy),
+        named.name,
+        {digest: calibration.key for digest, calibration in comparison.calibrations.items()},
+        any(case.role == "holdout" for case in comparison.cases),
+    )
+
+
+def record_decision(connection: Connection, new: NewDecision) -> DecisionRow:
+    return write_decision(
+        connection,
+        new.pins,
+        new.assessment,
+        new.policy_name,
+        new.calibration_keys,
+        judged_holdout=new.has_holdout,
+    )

@@ -1,0 +1,78 @@
+"""Reasons to give no new verdict. Replay does not ask them, so they may grow stricter."""
+
+from ledger.gates.slices import reader
+from ledger.model.errors import LedgerError, Problems
+from ledger.model.names import listed, suggest
+from ledger.model.policy import Policy
+from ledger.model.rows import Comparison
+from ledger.scoring import isolation
+from ledger.store.cases import read_cases, reflagged
+from ledger.store.database import Connection
+from ledger.store.suites import Version, version_by_key
+
+
+def require_gateable(
+    connection: Connection, version: Version, comparison: Comparison, policy: Policy
+) -> None:
+    _require_fitting_calibrations(comparison, policy)
+    _require_spelled_right(comparison, policy)
+    _require_same_scopes(connection, comparison, version)
+
+
+def _require_spelled_right(comparison: Comparison, policy: Policy) -> None:
+    """One slip in a list of values would quietly leave that slice out of its gate."""
+    problems = Problems()
+    for gate in (gate for gate in policy.gates if gate.if_empty != "skip"):
+        for key, values in gate.where.items():
+            if key == "id" or len(values) < 2 or not (read := reader(key, comparison.cases)):
+                continue
+            held = {value.casefold() for value in map(read, comparison.cases) if value}
+            wanted = set(map(str.casefold, values))
+            for value in sorted(wanted - held):
+                if hint := suggest(value, held - wanted):
+                    problems.add(
+                        f"gate {gate.id!r}",
+                        f"no release case has {key} {value!r}{hint}. Fix the gate, or give it "
+                        'if_empty = "skip"',
+                    )
+    problems.raise_any()
+
+
+def _require_same_scopes(connection: Connection, comparison: Comparison, version: Version) -> None:
+    """Isolation is scored at ingest, so it says nothing of a tenant that was corrected since."""
+    run = comparison.candidate.run
+    uses = map(comparison.candidate.metrics.get, (isolation.SCOPE, isolation.SCENARIO))
+    if run.version_key == version.key or not any(use and use.scorer for use in uses):
+        return
+    names = list(reflagged(connection, run.version_key, version.key))
+    then = read_cases(connection, version_by_key(connection, run.version_key), names)
+    if moved := [
+        name
+        for name, case in read_cases(connection, version, names).items()
+        if isolation.scope_tags(case.tags) != isolation.scope_tags(then[name].tags)
+    ]:
+        raise LedgerError(
+            f"run {run.label!r} was scored before the scenario, tenant, dataset or visibility of "
+            f"{listed(moved)} changed. Ingest or collect it again"
+        )
+
+
+def _require_fitting_calibrations(comparison: Comparison, policy: Policy) -> None:
+    problems, run = Problems(), comparison.candidate.run
+    for rule in policy.gates:
+        if rule.calibration is None:
+            continue
+        fit = comparison.calibrations[rule.calibration]
+        place, judge_version = f"calibration {fit.name!r}", run.contract.judge_version
+        if fit.judge_version not in (None, judge_version):
+            problems.add(
+                place,
+                f"it was fitted for judge {fit.judge_version!r}, but the judgeVersion of run "
+                f"{run.label!r} is {judge_version or 'not set'}. Calibrate again for this judge",
+            )
+        fitted_on = {example.case_id for example in fit.examples}
+        if leaked := [case.id for case in comparison.cases if case.id in fitted_on]:
+            problems.add(place, f"it was fitted on what are now release cases: {listed(leaked)}")
+        if policy.lower_is_better.get(rule.metric or ""):
+            problems.add(place, f"it accepts high scores, but lower is better for {rule.metric!r}")
+    problems.raise_any()

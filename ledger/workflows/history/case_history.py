@@ -1,0 +1,140 @@
+"""`history`: one case, run by run."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from ledger.gates.measures import Gap, worsening
+from ledger.model import metrics
+from ledger.model.history import Blocked, History, HistoryEntry
+from ledger.model.names import listed
+from ledger.model.numbers import Exact, Number, from_units, shown
+from ledger.model.rows import CaseRow, Outline
+from ledger.model.runs import Run
+from ledger.store.cases import read_cases
+from ledger.store.columns import forbidden_documents
+from ledger.store.decisions import blocking_gates, decisions_in
+from ledger.store.results import result_errors
+from ledger.workflows.history.recovery import Recovery
+from ledger.workflows.history.timeline import RunBesideParent, Timeline
+from ledger.workflows.workspace import Workspace
+
+
+def history(workspace: Workspace, case_id: str, chosen: Sequence[str] = ()) -> History:
+    with workspace.database.read() as connection:
+        suite = workspace.suite_of_case(connection, case_id)
+        timeline = Timeline(connection, suite, chosen, case_id)
+        (case,), (case_key,) = timeline.cases, timeline.case_list.positions
+        keys = [run.key for run in timeline.runs]
+        leaks = forbidden_documents(connection, keys, timeline.case_list)
+        errors = result_errors(connection, keys, case_key)
+        gates, blocked = blocking_gates(connection, case_key), defaultdict(list)
+        for row in decisions_in(connection, [suite.key]):
+            if row.key in gates:
+                blocked[row.candidate_key].append(Blocked(row.id, gates[row.key]))
+        entries, tracked, recovery = [], set[str](), Recovery(timeline)
+        gaps = _Gaps(timeline)
+        for step in timeline.steps(timeline.runs, every_metric=True):
+            trials, key = step.own.rows.outlines[0], step.run.key
+            if not trials:
+                continue
+            drops = {m: old for m in step.tracked for _, old, _ in step.drops(m)}
+            recovery.see(step, drops)
+            tracked.update(step.tracked)
+            signals = list(_signals(case, trials, errors.get(key), leaks.get((key, case_id))))
+            signals += gaps.see(step)
+            entries.append(
+                HistoryEntry(
+                    step.run.label,
+                    step.run.revision,
+                    step.run.date,
+                    step.parent.label if step.parent else None,
+                    next((trial.status for trial in trials if trial.status != "ok"), "ok"),
+                    *_scores(step, timeline.chosen),
+                    regressed=bool(drops),
+                    regressed_metrics=sorted(drops),
+                    marks=["case changed"] * bool(step.reworded)
+                    + ["judge changed"] * step.judge_changed,
+                    signals=signals,
+                    blocked=blocked[key],
+                    promoted=key in timeline.promoted,
+                )
+            )
+        current = read_cases(connection, timeline.version, [case_id]).get(case_id)
+    regressed = [entry.run for entry in entries if entry.regressed]
+    return History(
+        case_id,
+        suite.name,
+        current.question if current else None,
+        case.role,
+        case.critical,
+        retired=current is None,
+        lower_is_better={metric: timeline.is_lower_better(metric) for metric in sorted(tracked)},
+        first_regressed_in=next(iter(regressed), None),
+        times_regressed=len(regressed),
+        regressed_since=recovery.since,
+        recovered_in=recovery.recovered_in,
+        dropped_across_gap_in=gaps.dropped_in,
+        runs=entries,
+    )
+
+
+class _Gaps:
+    """A regression is from the parent. Where that went unmeasured, a drop must still show."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline, self.dropped_in = timeline, list[str]()
+        # By run key and metric: the newest value in the run's line of parents, and whose it is.
+        self._last: dict[tuple[int | None, str], tuple[Exact, Run]] = {}
+
+    def see(self, step: RunBesideParent) -> list[str]:
+        run, drops = step.run, []
+        for metric in step.tracked:
+            comparable = not step.reworded and not step.judge_changed
+            last = self._last.get((run.parent_key, metric)) if comparable else None
+            (value,), lower = step.own.cells(metric), self._timeline.is_lower_better(metric)
+            if not isinstance(value, Gap):
+                if (
+                    last
+                    and last[1] != step.parent
+                    and worsening(last[0], value, lower_is_better=lower)
+                ):
+                    was = shown(from_units(last[0]))
+                    drops.append(f"{metric} was {was} when last measured, in {last[1].label}")
+                last = value, run
+            if last:
+                self._last[run.key, metric] = last
+        self.dropped_in += [run.label] * bool(drops)
+        return drops
+
+
+def _scores(
+    step: RunBesideParent, chosen: Sequence[str]
+) -> tuple[dict[str, Number | None], dict[str, Number]]:
+    """The signals are told in words, so they are listed only when they are asked for or count."""
+    scores: dict[str, Number | None] = {}
+    changes: dict[str, Number] = {}
+    for metric in chosen or sorted(step.metrics.difference(metrics.SIGNALS).union(step.tracked)):
+        (new,), before = step.after(metric), step.before(metric)
+        if new is Gap.UNMEASURED:
+            scores[metric] = None
+        elif not isinstance(new, Gap):
+            scores[metric] = from_units(new)
+            if before and not isinstance(before[0], Gap):
+                changes[metric] = from_units(new - before[0])
+    return scores, changes
+
+
+def _signals(
+    case: CaseRow, trials: Sequence[Outline], error: str | None, leaks: list[str] | None
+) -> Iterator[str]:
+    for status in sorted({trial.status for trial in trials} - {"ok"}):
+        yield f"{status}: {error}" if error else status
+    if leaks:
+        yield f"forbidden document: {listed(leaks)}"
+    modes = {trial.mode for trial in trials}
+    if case.required_mode == "abstain" and "answer" in modes:
+        yield "answered, but must abstain"
+    if case.required_mode == "answer" and "abstain" in modes:
+        yield "unexpected abstention"
+    if any(trial.invalid_citation for trial in trials):
+        yield "cited outside its context"

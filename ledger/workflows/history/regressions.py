@@ -1,0 +1,132 @@
+"""`regressions`: every drop from a run's parent, and the cases that break most often."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from decimal import Decimal
+
+from ledger.gates import slices
+from ledger.model.cases import RELEASE_ROLES
+from ledger.model.errors import LedgerError
+from ledger.model.history import RankedCase, Regression
+from ledger.model.names import suggest
+from ledger.model.numbers import Exact, exact_decimal, from_units, to_units
+from ledger.model.record import Record
+from ledger.model.rows import CaseRow
+from ledger.model.runs import Run
+from ledger.store.suites import suite_by_key
+from ledger.workflows.history.timeline import RunBesideParent, Timeline
+from ledger.workflows.ingest.facts import timestamp
+from ledger.workflows.workspace import Workspace
+
+
+class Filters(Record, frozen=True):
+    case_id: str | None = None
+    metrics: Sequence[str] = ()
+    run: str | None = None
+    since: str | datetime | None = None
+    until: str | datetime | None = None
+    last: int | None = None
+    tags: Mapping[str, str] = {}
+    role: str | None = None
+    critical: bool | None = None
+    min_drop: int | float | Decimal = 0
+
+
+def regressions(workspace: Workspace, filters: Filters) -> list[Regression]:
+    """Oldest run first, then by metric and case id."""
+    return [
+        Regression(
+            case.id,
+            step.run.label,
+            step.parent.label if step.parent else "",
+            metric,
+            from_units(old),
+            from_units(new),
+            from_units(new - old),
+            case.critical,
+            case.role,
+            step.run.date,
+        )
+        for step, metric, drops in _drops(workspace, filters)
+        for case, old, new in drops
+    ]
+
+
+def ranking(workspace: Workspace, filters: Filters) -> list[RankedCase]:
+    """A case that fell on several metrics in one run broke once."""
+    times: Counter[str] = Counter()
+    latest: dict[str, tuple[CaseRow, Run]] = {}
+    for step, _, drops in _drops(workspace, filters):
+        for case, _, _ in drops:
+            if case.id not in latest or latest[case.id][1] is not step.run:
+                times[case.id] += 1
+                latest[case.id] = case, step.run
+    ranked = [
+        RankedCase(c.id, times[c.id], c.critical, c.role, run.label) for c, run in latest.values()
+    ]
+    return sorted(ranked, key=lambda row: (-row.regressions, not row.critical, row.case_id))
+
+
+def _drops(
+    workspace: Workspace, filters: Filters
+) -> Iterator[tuple[RunBesideParent, str, list[tuple[CaseRow, Exact, Exact]]]]:
+    try:
+        least = to_units(exact_decimal(filters.min_drop))
+    except ValueError as error:
+        raise LedgerError(f"--min-drop: {error}") from None
+    with workspace.database.read() as connection:
+        only = workspace.run(connection, filters.run) if filters.run else None
+        if only:
+            workspace = Workspace(workspace.database, suite_by_key(connection, only.suite_key).name)
+        case_id = filters.case_id
+        suite = (
+            workspace.one_suite(connection)
+            if case_id is None
+            else workspace.suite_of_case(connection, case_id)
+        )
+        timeline = Timeline(connection, suite, filters.metrics, case_id)
+        cases, kept = timeline.cases, set(slices.select(timeline.cases, _where(timeline, filters)))
+        runs = within([only] if only else timeline.runs, filters.since, filters.until, filters.last)
+        for step in timeline.steps(runs, every_metric=False):
+            for metric in step.tracked:
+                drops = step.drops(metric)
+                yield (
+                    step,
+                    metric,
+                    [
+                        (cases[at], old, new)
+                        for at, old, new in drops
+                        if at in kept and max(new - old, old - new) > least - 1
+                    ],
+                )
+
+
+def _where(timeline: Timeline, filters: Filters) -> dict[str, Sequence[str]]:
+    where: dict[str, Sequence[str]] = {tag: [value] for tag, value in filters.tags.items()}
+    for tag in where if filters.case_id is None else ():
+        if slices.reader(tag, timeline.cases) is None:
+            raise LedgerError(
+                f"no case has the tag {tag!r}{suggest(tag, slices.facet_names(timeline.cases))}"
+            )
+    if filters.role or filters.case_id is None:
+        where["role"] = [filters.role] if filters.role else RELEASE_ROLES
+    if filters.critical is not None:
+        where["critical"] = [str(filters.critical)]
+    return where
+
+
+def within(
+    runs: list[Run], since: str | datetime | None, until: str | datetime | None, last: int | None
+) -> list[Run]:
+    """Both ends are inclusive, and a bare date is its whole day."""
+    if since:
+        start = timestamp(since, "--since")
+        runs = [run for run in runs if run.date >= start]
+    if until:
+        end = timestamp(until, "--until")
+        whole_day = isinstance(until, str) and len(until.strip()) <= len("2026-03-01")
+        runs = [run for run in runs if run.date <= end or (whole_day and run.date[:10] == end[:10])]
+    if last is not None and last < 1:
+        raise LedgerError("--last must be 1 or more")
+    return runs[-last:] if last else runs

@@ -1,0 +1,68 @@
+"""`trend`: a suite's metrics, run by run."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from fractions import Fraction
+
+from ledger.gates.measures import Cell, Gap
+from ledger.model.assessment import Verdict
+from ledger.model.cases import RELEASE_ROLES
+from ledger.model.history import Trend, TrendPoint, TrendValue
+from ledger.model.metrics import ERROR
+from ledger.model.numbers import from_units
+from ledger.store.decisions import decisions_in
+from ledger.workflows.history.regressions import within
+from ledger.workflows.history.timeline import RunBesideParent, Timeline
+from ledger.workflows.workspace import Workspace
+
+
+def trend(
+    workspace: Workspace,
+    chosen: Sequence[str] = (),
+    *,
+    since: str | datetime | None = None,
+    until: str | datetime | None = None,
+    last: int | None = None,
+) -> Trend:
+    with workspace.database.read() as connection:
+        timeline = Timeline(connection, workspace.one_suite(connection), chosen)
+        verdicts = {
+            row.candidate_key: row.verdict for row in decisions_in(connection, [timeline.suite.key])
+        }
+        steps = timeline.steps(within(timeline.runs, since, until, last), every_metric=False)
+        points = [trend_point(timeline, step, verdicts.get(step.run.key)) for step in steps]
+    names = sorted({metric for point in points for metric in point.metrics})
+    return Trend(
+        timeline.suite.name, {name: timeline.is_lower_better(name) for name in names}, points
+    )
+
+
+def trend_value(cells: Sequence[Cell]) -> TrendValue:
+    measured = [cell for cell in cells if not isinstance(cell, Gap)]
+    mean = from_units(Fraction(sum(measured), len(measured))) if measured else None
+    return TrendValue(len(measured), mean, cells.count(Gap.UNMEASURED))
+
+
+def trend_point(
+    timeline: Timeline, step: RunBesideParent, verdict: Verdict | None, also: Collection[str] = ()
+) -> TrendPoint:
+    """The means of the tracked metrics, and `also` of these."""
+    release = {at for at, case in enumerate(timeline.cases) if case.role in RELEASE_ROLES}
+
+    def released(cells: list[Cell]) -> list[Cell]:
+        return [cells[at] for at in release]
+
+    dropped = {at for metric in step.tracked for at, _, _ in step.drops(metric)}
+    errors = released(step.own.cells(ERROR))
+    return TrendPoint(
+        step.run.label,
+        step.run.revision,
+        step.run.date,
+        step.parent.label if step.parent else None,
+        {m: trend_value(released(step.after(m))) for m in dict.fromkeys([*step.tracked, *also])},
+        regressed=len(dropped & release),
+        errors=sum(bool(cell) for cell in errors if not isinstance(cell, Gap)),
+        marks=["cases changed"] * bool(step.reworded) + ["judge changed"] * step.judge_changed,
+        decision=verdict,
+        promoted=step.run.key in timeline.promoted,
+    )

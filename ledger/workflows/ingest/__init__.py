@@ -1,0 +1,1 @@
+"""Storing cases, runs, fixtures and policies."""

@@ -1,0 +1,167 @@
+"""Holds a run file's cases against its suite, before any result is stored."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from msgspec.structs import replace
+
+from ledger.formats.tools.signatures import FORMAT
+from ledger.model.cases import NO_EXPECTATIONS, RELEASE_ROLES, Case, is_prose
+from ledger.model.digests import Erased, text_hash
+from ledger.model.errors import Problems
+from ledger.model.names import counted, listed, suggest
+from ledger.model.record import Record
+from ledger.model.runs import CHANGED_INPUTS, RunFile
+from ledger.model.text_match import normalize
+from ledger.store.bulk import chunks
+from ledger.store.cases import member_roles, read_cases
+from ledger.store.database import Connection
+from ledger.store.suites import Suite, Version, current_version
+from ledger.store.version_writer import write_version
+
+
+class Admission(Record, frozen=True):
+    version: Version
+    # Release cases that the run has no result for.
+    missing: list[str]
+    notes: list[str]
+    facts: dict[str, str] = {}
+
+
+def admit(
+    connection: Connection,
+    suite: Suite,
+    file: RunFile,
+    *,
+    partial: bool,
+    add_cases: bool,
+    hashes_only: bool,
+) -> Admission:
+    """A run may add cases or tighten them, if asked to. Only `cases add` can loosen one."""
+    version, problems = current_version(connection, suite.key), Problems(file.source)
+    roles = member_roles(connection, version)
+    held = list(map(roles.get, file.cases))
+    unknown = [name for name, role in zip(file.cases, held, strict=True) if role is None]
+    absent = roles.keys() - file.cases.keys() if len(held) - len(unknown) < len(roles) else ()
+    missing = sorted(name for name in absent if roles[name] in RELEASE_ROLES)
+    described = [name for name, case in file.cases.items() if case.has_fields and name in roles]
+    found = _differences(connection, version, file, described)
+    if file.incomplete and not partial:
+        problems.add(
+            file.facts.get(FORMAT, ""),
+            f"the run is incomplete: {file.incomplete}. Pass --partial to store it as it is",
+        )
+    if missing and not partial:
+        problems.add(
+            "",
+            f"the run is incomplete: it lacks {counted(len(missing), 'release case')}: "
+            f"{listed(missing, 20)}. Run them, or pass --partial to store them as missing",
+        )
+    if unknown and not add_cases and any(role in RELEASE_ROLES for role in roles.values()):
+        hint = suggest(unknown[0], missing) if len(unknown) == 1 else ""
+        problems.add(
+            "",
+            f"{counted(len(unknown), 'case')} not in suite {suite.name!r}: "
+            f"{listed(unknown, 20)}{hint}. Pass --add-cases to add them, or use another --suite",
+        )
+    given = zip(file.cases.values(), held, strict=True)
+    fitted = [case.id for case, role in given if role == "calibration" != case.role]
+    if fitted:
+        problems.add("", f"calibration cases cannot be release cases too: {listed(fitted)}")
+    for kind in (_STRICTER, _REWORDED):
+        if (
+            found.ids.get(kind)
+            and not add_cases
+            and not (kind == _REWORDED and file.positional_ids)
+        ):
+            problems.add("", f"{kind}: {listed(found.ids[kind])}. Pass --add-cases to adopt that")
+    problems.raise_any()
+
+    notes = [f"{kind}: {listed(ids)}" for kind, ids in found.ids.items()]
+    facts = {}
+    if file.positional_ids and _REWORDED in found.ids and not add_cases:
+        facts[CHANGED_INPUTS] = listed(found.ids[_REWORDED])
+        notes.append("warning: an id's input has changed, so a gate would pair different questions")
+    revised = found.revised if add_cases else []
+    if unknown or revised or version is None:
+        changes = chain((file.cases[name].with_defaults() for name in unknown), revised)
+        note = f"from {file.source}"
+        version = write_version(connection, suite.key, changes, hashes_only=hashes_only, note=note)
+    if unknown:
+        notes.append(f"{counted(len(unknown), 'case')} added to suite {suite.name!r}")
+        tags = {
+            name
+            for case in map(file.cases.__getitem__, unknown)
+            for name in case.tags
+            if not is_prose(name, case.tags[name])
+        }
+        notes += [f"tags, which cannot be erased: {listed(sorted(tags), 20)}"] * bool(tags)
+    if missing:
+        notes.append(f"{counted(len(missing), 'case')} stored as missing: {listed(missing)}")
+    return Admission(version, missing, notes, facts)
+
+
+_STRICTER = "the file is stricter than the suite (critical, requiredMode or an allow-list) about"
+_REWORDED = "the question or expectations differ from the suite's for"
+_LOOSER = "the suite's own flags, role and allow-list stand (`ledger cases add` changes them) for"
+
+
+class _Differences(Record, frozen=True):
+    ids: dict[str, list[str]]
+    revised: list[Case]
+
+
+def _differences(
+    connection: Connection, version: Version | None, file: RunFile, names: list[str]
+) -> _Differences:
+    found = _Differences({}, [])
+    for chunk in chunks(names):
+        for name, stored in read_cases(connection, version, chunk).items():
+            given = file.cases[name]
+            for kind in _compare(given, stored):
+                found.ids.setdefault(kind, []).append(name)
+            if (revised := _tightened(given, stored)) != stored:
+                found.revised.append(revised)
+    return found
+
+
+def _same_question(given: str | None, stored: str | None) -> bool:
+    if given is None or stored is None or given == stored:
+        return True
+    if isinstance(stored, Erased):
+        return text_hash(given) == stored.hash
+    return normalize(given) == normalize(stored)
+
+
+def _same_expectations(given: Case, stored: Case) -> bool:
+    ours, theirs = stored.expectations, given.expectations
+    return theirs.merged_into(ours) == ours or text_hash(theirs.pack()) == text_hash(ours.pack())
+
+
+def _tightened(given: Case, stored: Case) -> Case:
+    narrower = stored.allowed is None or set(given.allowed or ()) <= set(stored.allowed)
+    keep_question = stored.question and _same_question(given.question, stored.question)
+    return replace(
+        given,
+        question=None if keep_question else given.question,
+        expectations=NO_EXPECTATIONS if _same_expectations(given, stored) else given.expectations,
+        role=None,
+        family=None,
+        critical=given.critical or None,
+        required_mode="abstain" if given.required_mode == "abstain" else None,
+        allowed=given.allowed if narrower else None,
+        tags={},
+    ).with_defaults(stored)
+
+
+def _compare(given: Case, stored: Case) -> Iterator[str]:
+    def flags(case: Case) -> tuple[object, ...]:
+        return case.role, case.family, case.critical, case.required_mode, case.allowed
+
+    tightened = _tightened(given, stored)
+    if flags(tightened) != flags(stored):
+        yield _STRICTER
+    if flags(given.with_defaults(stored)) != flags(tightened):
+        yield _LOOSER
+    if not _same_question(given.question, stored.question) or not _same_expectations(given, stored):
+        yield _REWORDED

@@ -1,0 +1,166 @@
+"""`cases`: adds, retires and lists a suite's cases. Every change is a new suite version."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from ledger.formats.detect import read_cases as read_case_source
+from ledger.formats.tools.signatures import is_derived
+from ledger.model.cases import RELEASE_ROLES, Case, CaseFile
+from ledger.model.digests import Erased
+from ledger.model.errors import LedgerError, Problems
+from ledger.model.listings import CaseListing, CaseSummary, SuiteChange
+from ledger.model.names import listed, suggest
+from ledger.model.options import File, ReadOptions
+from ledger.model.text_match import normalize
+from ledger.store.cases import member_roles, read_cases
+from ledger.store.database import Connection
+from ledger.store.suites import Suite, current_version, versions
+from ledger.store.version_writer import write_version
+from ledger.workflows.ingest.alignment import Questions
+from ledger.workflows.ingest.reading import read_each
+from ledger.workflows.workspace import Workspace, version_of
+
+
+def add_cases(
+    workspace: Workspace,
+    files: Sequence[File],
+    reading: ReadOptions,
+    *,
+    overwrite: bool = False,
+    hashes_only: bool = False,
+    dry_run: bool = False,
+) -> SuiteChange:
+    found = read_each(files, reading, read_case_source)
+    cases = _combined(found)
+    with (
+        workspace.database.rehearse()
+        if dry_run
+        else workspace.database.write(create=True) as connection
+    ):
+        suite = workspace.suite_to_write(connection)
+        note = f"from {listed([file.source for file in found])}"
+        change = revise_suite(
+            connection, suite, cases, note, overwrite=overwrite, hashes_only=hashes_only
+        )
+    notes = [f"{file.source}: {note}" for file in found for note in file.notes]
+    return replace(change, notes=notes, dry_run=dry_run)
+
+
+def _combined(files: Iterable[CaseFile]) -> list[Case]:
+    first: dict[str, tuple[Case, str]] = {}
+    problems = Problems()
+    for file in files:
+        for case in file.cases:
+            other, source = first.setdefault(case.id, (case, file.source))
+            if other != case:
+                problems.add(file.source, f"case {case.id!r} differs from the one in {source}")
+    problems.raise_any()
+    return [case for case, _ in first.values()]
+
+
+def revise_suite(
+    connection: Connection,
+    suite: Suite,
+    cases: Sequence[Case],
+    note: str,
+    *,
+    overwrite: bool = False,
+    hashes_only: bool = False,
+) -> SuiteChange:
+    """A field that a case leaves out keeps its stored value, unless `overwrite` resets it."""
+    stored = read_cases(connection, current_version(connection, suite.key))
+    whole = {
+        case.id: case.with_defaults(None if overwrite else stored.get(case.id)) for case in cases
+    }
+    changed = [case for name, case in whole.items() if stored.get(name) != case]
+    version = write_version(connection, suite.key, changed, hashes_only=hashes_only, note=note)
+    return SuiteChange(
+        suite.name,
+        version.number,
+        added=[case.id for case in changed if case.id not in stored],
+        revised=[case.id for case in changed if case.id in stored],
+        retired=[],
+        unchanged=len(whole) - len(changed),
+        warnings=shared_questions((stored | whole).values()) + _twins(stored, changed),
+        notes=[],
+    )
+
+
+def _twins(stored: dict[str, Case], changed: list[Case]) -> list[str]:
+    """A tool's case with no id is known by its input, and a new id does not rename it."""
+    unnamed = Questions(case for case in stored.values() if is_derived(case.id))
+    return [
+        f"{case.id} is a new case, but {listed(alike)} asks the same. To revise it, use its id."
+        for case in changed
+        if case.id not in stored and (alike := unnamed.asking(case.question))
+    ]
+
+
+def retire_cases(workspace: Workspace, names: Sequence[str], reason: str | None) -> SuiteChange:
+    if not names:
+        raise LedgerError("name at least one case")
+    with workspace.database.write() as connection:
+        suite = workspace.suite_of_case(connection, names[0])
+        roles, problems = member_roles(connection, version_of(connection, suite)), Problems()
+        for name in names:
+            if name not in roles:
+                problems.add(
+                    "", f"{name!r} is not a current case of {suite.name!r}{suggest(name, roles)}"
+                )
+        problems.raise_any()
+        retired = sorted(set(names))
+        if not any(role in RELEASE_ROLES for name, role in roles.items() if name not in retired):
+            raise LedgerError("that would leave no release case: start another --suite instead")
+        note = f"retired {listed(retired)}" + (f": {reason}" if reason else "")
+        version = write_version(connection, suite.key, [], retire=set(retired), note=note)
+    return SuiteChange(
+        suite.name, version.number, [], [], retired, len(roles) - len(retired), [], []
+    )
+
+
+def list_cases(workspace: Workspace, number: int | None = None) -> CaseListing:
+    with workspace.database.read() as connection:
+        suite = workspace.one_suite(connection)
+        newest = version_of(connection, suite)
+        if number is not None and not 1 <= number <= newest.number:
+            raise LedgerError(
+                f"suite {suite.name!r} has versions 1 to {newest.number}, not {number}"
+            )
+        version = versions(connection, suite.key)[number - 1] if number else newest
+        cases = read_cases(connection, version).values()
+    return CaseListing(
+        suite.name, version.number, [_summary(c) for c in cases], shared_questions(cases)
+    )
+
+
+def _summary(case: Case) -> CaseSummary:
+    expected = case.expectations
+    return CaseSummary(
+        case.id,
+        case.question,
+        case.role or "replay",
+        case.family or case.id,
+        bool(case.critical),
+        case.required_mode or "answer",
+        None if case.allowed is None else list(case.allowed),
+        expected.relevant,
+        list(expected.keywords),
+        list(expected.source_contains),
+        expected.labels,
+        expected.grading_notes,
+        dict(sorted(case.tags.items())),
+    )
+
+
+def shared_questions(cases: Iterable[Case]) -> list[str]:
+    """One question in two roles leaks between them, whatever the families say."""
+    asked: dict[str, list[Case]] = {}
+    cases = [case for case in cases if case.question and not isinstance(case.question, Erased)]
+    for case in cases if len({case.role for case in cases}) > 1 else ():
+        asked.setdefault(normalize(case.question or ""), []).append(case)
+    return [
+        f"The same question is in two roles: {listed([f'{c.id} ({c.role})' for c in alike])}."
+        for alike in asked.values()
+        if len({case.role for case in alike}) > 1
+    ]

@@ -1,0 +1,156 @@
+"""`ingest --extend`: another file's scores, added to a run as its next revision."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from ledger.model import metrics
+from ledger.model.cases import RELEASE_ROLES, Case
+from ledger.model.digests import Erased
+from ledger.model.errors import Problems
+from ledger.model.listings import IngestedRun
+from ledger.model.names import counted, listed, spelled_as
+from ledger.model.options import RunOptions
+from ledger.model.runs import Contract, Evidence, Result, Run, RunFile
+from ledger.model.text_match import normalize
+from ledger.store.cases import read_cases
+from ledger.store.database import Connection
+from ledger.store.results import read_results, result_statuses
+from ledger.store.runs import run_by_key, run_facts, run_metrics, runs_named
+from ledger.store.suites import Suite, version_by_key
+from ledger.workflows.ingest.alignment import Questions
+from ledger.workflows.ingest.store_run import store_run
+
+_RENAME = "Rename each with --column THEIRS=OURS, or drop it with --column THEIRS=-"
+
+
+def extend_run(
+    connection: Connection,
+    suite: Suite,
+    base: Run,
+    file: RunFile,
+    options: RunOptions,
+    parent: Run | None,
+) -> IngestedRun:
+    problems, version = Problems(file.source), version_by_key(connection, base.version_key)
+    cases, held = read_cases(connection, version), run_metrics(connection, [base.key])[base.key]
+    # A grader's own timings and costs say nothing about the run that it graded.
+    uses = {
+        metric: use
+        for metric, use in file.metrics.items()
+        if not metrics.is_resource(metric) or not spelled_as(metric, held)
+    }
+    if clashes := [metric for metric in uses if spelled_as(metric, held)]:
+        problems.add("", f"run {base.label!r} already has {listed(clashes)}. " + _RENAME)
+    if not uses:
+        problems.add("", "holds no scores to add")
+    contract = _joint_contract(base, file, problems)
+    ids, statuses = _matched(file, cases, problems), result_statuses(connection, base)
+    extra: dict[tuple[str, int], Result] = {}
+    for result in (result for result in file.results if result.status != "missing"):
+        place = ids.get(result.case_id, ""), result.trial
+        if place[0] and (place not in statuses or extra.setdefault(place, result) is not result):
+            why = "is matched twice" if place in statuses else f"is not in run {base.label!r}"
+            problems.add("", f"case {place[0]!r}, trial {place[1]}, {why}")
+    answered = (place for place, status in statuses.items() if status == "ok")
+    lacking = sorted(
+        {c for c, t in answered if (c, t) not in extra and cases[c].role in RELEASE_ROLES}
+    )
+    if (lacking or file.incomplete) and not options.partial:
+        why = file.incomplete or f"it lacks {counted(len(lacking), 'case')}: {listed(lacking)}"
+        problems.add("", f"incomplete: {why}. Pass --partial to store those scores as unmeasured")
+    problems.raise_any()
+
+    def results() -> Iterator[Result]:
+        for result in read_results(connection, base):
+            more = extra.get((result.case_id, result.trial))
+            scores = dict[str, int | None].fromkeys(uses)
+            evidence = tuple(item for item in more.evidence if item.metric in uses) if more else ()
+            if more and more.status == "ok":
+                scores = {metric: value for metric, value in more.scores.items() if metric in uses}
+            elif more:
+                evidence += tuple(
+                    Evidence(m, "grader_error", more.error or more.status) for m in uses
+                )
+            yield replace(
+                result, scores=result.scores | scores, evidence=result.evidence + evidence
+            )
+
+    notes = list(file.notes)
+    if by_question := sum(theirs != ours for theirs, ours in ids.items()):
+        notes.append(f"{counted(by_question, 'case')} matched by question")
+    if others := _other_answers(read_results(connection, base), extra):
+        notes.append(
+            f"warning: it graded other answers than {base.label!r} has, for {listed(others)}"
+        )
+    extended = replace(
+        file,
+        name=base.name,
+        variant=None,
+        results=results(),
+        metrics=held | uses,
+        contract=contract,
+        facts=run_facts(connection, [base.key])[base.key] | {"extends": base.pinned},
+        date=base.date,
+        labels=(),
+        notes=tuple(notes),
+    )
+    parent = parent or _with_extensions(connection, run_by_key(connection, base.parent_key))
+    return store_run(
+        connection, suite, extended, options, parent=parent, version=version, derived=True
+    )[1]
+
+
+def _matched(file: RunFile, cases: dict[str, Case], problems: Problems) -> dict[str, str]:
+    """The suite's id for each of the file's: the same, or that of the same question."""
+    questions, ids = Questions(cases.values()), {}
+    for name, case in file.cases.items():
+        found = questions.asking(case.question)
+        # A position is no evidence against a question.
+        doubtful = file.positional_ids and case.question and name not in found
+        if name in cases and not (doubtful and (found or cases[name].question)):
+            found = [name]
+        if len(found) == 1:
+            ids[name] = found[0]
+        elif found:
+            problems.add(
+                f"case {name!r}", f"its question is that of {listed(found)}: give it an id"
+            )
+        else:
+            problems.add(f"case {name!r}", "matches no case of the run, by id or by question")
+    return ids
+
+
+def _joint_contract(base: Run, file: RunFile, problems: Problems) -> Contract:
+    held = base.contract.fields()
+    given = {field: value for field, value in file.contract.fields().items() if value}
+    for field, value in given.items():
+        if held[field] not in (None, value):
+            problems.add(field, f"{value} here, but {held[field]} in run {base.label!r}")
+    return base.contract.updated(given)
+
+
+def _other_answers(held: Iterable[Result], extra: dict[tuple[str, int], Result]) -> list[str]:
+    """The cases whose answers differ, as they do when the file belongs to another run."""
+    if not any(result.answer for result in extra.values()):
+        return []
+    differing = (
+        ours.case_id
+        for ours in held
+        if (theirs := extra.get((ours.case_id, ours.trial))) and theirs.answer and ours.answer
+        if not isinstance(ours.answer, Erased)
+        and normalize(ours.answer) != normalize(theirs.answer)
+    )
+    return list(dict.fromkeys(differing))
+
+
+def _with_extensions(connection: Connection, run: Run | None) -> Run | None:
+    """The run's latest extension, so that added scores are compared with their like."""
+    if run is None:
+        return None
+    revisions = runs_named(connection, [run.suite_key], run.name)
+    facts = run_facts(connection, [revision.key for revision in revisions])
+    for revision in revisions:
+        if facts[revision.key].get("extends") == run.pinned:
+            run = revision
+    return run

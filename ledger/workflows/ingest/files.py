@@ -1,0 +1,179 @@
+"""`ingest`: runs, fixtures and policies, all stored or none."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from ledger.formats.detect import Content, read_content
+from ledger.formats.parsing.source import Source
+from ledger.formats.run_file import merged_case
+from ledger.model.cases import Case
+from ledger.model.errors import LedgerError
+from ledger.model.fixture import Fixture
+from ledger.model.listings import Ingested, IngestedRun
+from ledger.model.names import listed
+from ledger.model.options import File, ReadOptions, RunOptions
+from ledger.model.policy import NamedPolicy
+from ledger.model.runs import MetricUse, Result, RunFile
+from ledger.store.policies import adopt_policy
+from ledger.workflows.decide.policies import pinned
+from ledger.workflows.ingest.alignment import aligned, require_same_directions
+from ledger.workflows.ingest.extend import extend_run
+from ledger.workflows.ingest.facts import timestamp
+from ledger.workflows.ingest.fixtures import store_fixture
+from ledger.workflows.ingest.reading import read_each
+from ledger.workflows.ingest.store_run import settle_directions, store_run
+from ledger.workflows.workspace import Workspace
+
+
+def ingest(
+    workspace: Workspace,
+    files: Sequence[File],
+    reading: ReadOptions,
+    options: RunOptions,
+    *,
+    name: str | None = None,
+    extend: str | None = None,
+    dry_run: bool = False,
+    only_runs: bool = False,
+) -> Ingested:
+    if name is not None and extend is not None:
+        raise LedgerError("--extend makes the run's next revision, so it takes no --name")
+    if extend is not None and options.add_cases:
+        raise LedgerError("--extend adds scores to the run's own cases, so it takes no --add-cases")
+
+    def read(source: Source) -> list[Content]:
+        found = read_content(source)
+        if source.is_stdin and not (name or extend) and any(isinstance(c, RunFile) for c in found):
+            raise source.error("a run from standard input needs --name")
+        if only_runs and not all(isinstance(content, RunFile) for content in found):
+            raise source.error("a policy or fixture changes the rules, so only a person ingests it")
+        return found
+
+    contents = [content for found in read_each(files, reading, read) for content in found]
+    runs = _named([content for content in contents if isinstance(content, RunFile)], name, extend)
+    if not extend and all(run.date for run in runs):  # So that each descends from the one before.
+        runs.sort(key=lambda run: timestamp(run.date or "", f"{run.source}: the date"))
+    if extend and not runs:
+        raise LedgerError("--extend takes files of scores")
+    _refuse_idle_options(contents, options, name or extend)
+    database, done, policy = workspace.database, list[IngestedRun](), None
+    with database.rehearse() if dry_run else database.write(create=not extend) as connection:
+        if extend:
+            workspace = workspace.beside(connection, workspace.run(connection, extend))
+        suite = workspace.suite_to_write(connection)
+        workspace = Workspace(database, suite.name)
+        for content in contents:
+            if isinstance(content, Fixture):
+                stored = store_fixture(connection, suite, content, options)
+                done, policy = done + stored.ingested, stored.policy.name
+        for file in runs:
+            parent = workspace.run(connection, options.parent) if options.parent else None
+            require_same_directions(connection, suite, file, options)
+            if extend:
+                base = workspace.run(connection, extend)
+                done.append(extend_run(connection, suite, base, file, options, parent))
+                extend = f"{done[-1].name}@{done[-1].revision}"  # The next file builds on this one.
+            else:
+                file = aligned(connection, suite, file)
+                done.append(store_run(connection, suite, file, options, parent=parent)[1])
+        for content in contents:
+            if isinstance(content, NamedPolicy):
+                adopt_policy(connection, suite.key, pinned(connection, suite, content))
+                policy = content.name
+        return Ingested(
+            suite.name, settle_directions(connection, suite, options, done), policy, dry_run
+        )
+
+
+def _refuse_idle_options(contents: list[Content], options: RunOptions, name: str | None) -> None:
+    about_runs = name or options.parent or options.hashes_only or options.partial
+    if about_runs and any(isinstance(content, Fixture) for content in contents):
+        raise LedgerError(
+            "a fixture names and links its own runs: leave out --name, --extend, --parent, "
+            "--partial and --hashes-only"
+        )
+    if sum(isinstance(content, NamedPolicy) for content in contents) > 1:
+        raise LedgerError("a suite has one policy: ingest one file, which may `extends` others")
+
+
+def _named(files: list[RunFile], name: str | None, extend: str | None) -> list[RunFile]:
+    """Each file is a run of its own; under one name, the files are the shards of one."""
+    if extend:
+        return _extensions(files)
+    groups: dict[tuple[str, str | None], list[RunFile]] = {}
+    for file in files:
+        groups.setdefault((file.name if name is None else name, file.variant), []).append(file)
+    for (run, _), shards in groups.items():
+        if len(shards) > 1 and name is None:
+            raise LedgerError(
+                f"{listed([shard.source for shard in shards])} would all be the run {run!r}. "
+                "Ingest them one at a time with --name, or together if they are its shards"
+            )
+    return [replace(_merged(shards), name=run) for (run, _), shards in groups.items()]
+
+
+def _extensions(files: list[RunFile]) -> list[RunFile]:
+    """Files with the same metrics for different cases are the shards of one extension."""
+    groups: list[list[RunFile]] = []
+    for file in files:
+        if file.variant:
+            raise LedgerError(f"{file.source}: holds several runs, and --extend takes one's scores")
+        for shards in groups:
+            alike = shards[0].metrics.keys() == file.metrics.keys()
+            if alike and all(shard.cases.keys().isdisjoint(file.cases) for shard in shards):
+                shards.append(file)
+                break
+        else:
+            groups.append([file])
+    return [_merged(shards) for shards in groups]
+
+
+class _Concatenated:
+    def __init__(self, shards: list[RunFile]) -> None:
+        self._shards = shards
+
+    def __iter__(self) -> Iterator[Result]:
+        first: dict[tuple[str, int], int] = {}
+        missing: dict[tuple[str, int], Result] = {}
+        for number, shard in enumerate(self._shards):
+            for result in shard.results:
+                if result.status == "missing":  # Unless another shard ran it.
+                    missing[result.case_id, result.trial] = result
+                    continue
+                other = first.setdefault((result.case_id, result.trial), number)
+                if other != number:
+                    raise LedgerError(
+                        f"{shard.source}: case {result.case_id!r} (trial {result.trial}) is also "
+                        f"in {self._shards[other].source}. Shards must not overlap"
+                    )
+                yield result
+        yield from (result for place, result in missing.items() if place not in first)
+
+
+def _merged(shards: list[RunFile]) -> RunFile:
+    if len(shards) == 1:
+        return shards[0]
+    cases: dict[str, Case] = {}
+    uses: dict[str, MetricUse] = {}
+    for shard in shards:
+        if shard.contract != shards[0].contract:
+            raise LedgerError(f"{shard.source} and {shards[0].source} have different contracts")
+        uses |= shard.metrics
+        for name, case in shard.cases.items():
+            try:
+                cases[name] = merged_case(cases.get(name, case), case)
+            except ValueError as error:
+                raise LedgerError(f"{shard.source}: {error}") from None
+    return replace(
+        shards[0],
+        source=" + ".join(shard.source for shard in shards),
+        cases=cases,
+        results=_Concatenated(shards),
+        metrics=uses,
+        lower_is_better={m: low for shard in shards for m, low in shard.lower_is_better.items()},
+        incomplete=next(filter(None, (shard.incomplete for shard in shards)), None),
+        positional_ids=any(shard.positional_ids for shard in shards),
+        labels=tuple({label: None for shard in shards for label in shard.labels}),
+        notes=tuple({note: None for shard in shards for note in shard.notes}),
+    )

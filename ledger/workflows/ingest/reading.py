@@ -1,0 +1,30 @@
+"""Reads several files, reporting the faults of all of them together."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from ledger.formats.parsing.source import Source
+from ledger.model.errors import LedgerError
+from ledger.model.options import File, ReadOptions
+
+T = TypeVar("T")
+
+
+def read_each(files: Sequence[File], options: ReadOptions, read: Callable[[Source], T]) -> list[T]:
+    if not files:
+        raise LedgerError("name at least one file")
+    found, problems, mapped = [], list[str](), set[str]()
+    for file in files:
+        try:
+            source = Source(file, options)
+            found.append(read(source))
+            mapped |= source.mapped
+        except LedgerError as error:
+            problems += error.problems
+    if not problems:
+        problems = [
+            f"--column {name}: no file has it" for name in options.columns if name not in mapped
+        ]
+    if problems:
+        raise LedgerError(*problems)
+    return found

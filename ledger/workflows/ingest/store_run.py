@@ -1,0 +1,247 @@
+"""The one path by which a run enters the ledger: admit its cases, score it, and store it."""
+
+import shlex
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
+
+from msgspec.structs import replace
+
+from ledger.model import metrics
+from ledger.model.cases import Case
+from ledger.model.digests import text_hash
+from ledger.model.errors import LedgerError, Problems
+from ledger.model.listings import IngestedRun
+from ledger.model.names import fold, spelled_as, suggest
+from ledger.model.numbers import from_units
+from ledger.model.options import RunOptions
+from ledger.model.runs import Contract, Evidence, MetricUse, Result, Run, RunFile
+from ledger.scoring import scorers
+from ledger.scoring.base import Settings
+from ledger.store.baselines import promoted_run
+from ledger.store.bulk import chunks
+from ledger.store.cases import read_cases, scorable_cases
+from ledger.store.database import Connection
+from ledger.store.run_writer import NewRun, write_run
+from ledger.store.runs import result_count, run_by_key, run_metrics, runs_in
+from ledger.store.suites import Suite, Version, declare_directions, declared_directions, metric_keys
+from ledger.workflows.ingest.admission import Admission, admit
+from ledger.workflows.ingest.facts import ci_facts, split_facts, timestamp
+from ledger.workflows.workspace import checked_name
+
+
+def store_run(
+    connection: Connection,
+    suite: Suite,
+    file: RunFile,
+    options: RunOptions,
+    *,
+    parent: Run | None = None,
+    version: Version | None = None,
+    derived: bool = False,
+) -> tuple[Run, IngestedRun]:
+    """With `version`, the caller has already settled which cases the run answers.
+
+    A `derived` run is made from a stored one: it is scored already, and its parent is as given.
+    """
+    name = checked_name(
+        f"{file.name}-{file.variant}" if file.variant else file.name, "a run's name"
+    )
+    stated_contract, stated_facts = split_facts(options.facts)
+    _require_distinct(name, runs_in(connection, [suite.key]))
+    contract = (
+        file.contract.updated(stated_contract) if derived else _contract(file, stated_contract)
+    )
+    date = timestamp(given) if (given := options.date or file.date) else None
+    if version is None:
+        admission = admit(
+            connection,
+            suite,
+            file,
+            partial=options.partial,
+            add_cases=options.add_cases,
+            hashes_only=options.hashes_only,
+        )
+    else:
+        admission = Admission(version, [], [])
+    spellings = _spellings(file, metric_keys(connection, suite.key))
+    supplied = {spellings.get(metric, metric): use for metric, use in file.metrics.items()}
+    scoring = scorers.Scoring(_settings(file, options, contract.knowledge_snapshot), supplied)
+    absent = (Result(case, status="missing") for case in admission.missing)
+    results = chain(_tidied(file, spellings), absent)
+    new = NewRun(
+        name,
+        admission.version,
+        contract,
+        parent if parent or derived else _default_parent(connection, suite, date),
+        date,
+        facts=({} if date else ci_facts()) | file.facts | admission.facts,
+        stated_facts=stated_facts | ({"incomplete": file.incomplete} if file.incomplete else {}),
+        stated_parent=options.parent is not None,
+        hashes_only=options.hashes_only,
+        note=f"from {file.source}",
+    )
+    run, stored = write_run(
+        connection,
+        new,
+        results if derived else _scored(connection, new, file, scoring, results),
+        lambda metric: supplied.get(metric) or MetricUse(scorer=scoring.scorers.get(metric)),
+    )
+    assumed = {spellings.get(metric, metric): low for metric, low in file.lower_is_better.items()}
+    declared = declared_directions(connection, suite.key)
+    declare_directions(
+        connection, suite.key, {m: low for m, low in assumed.items() if m not in declared}
+    )
+    actual_parent = run_by_key(connection, run.parent_key)
+    return run, IngestedRun(
+        run.name,
+        run.revision,
+        stored,
+        file.source,
+        result_count(connection, run),
+        actual_parent.label if actual_parent else None,
+        dict.fromkeys(sorted(run_metrics(connection, [run.key])[run.key]), False),
+        [*file.notes, *admission.notes],
+    )
+
+
+def settle_directions(
+    connection: Connection, suite: Suite, options: RunOptions, runs: Iterable[IngestedRun]
+) -> list[IngestedRun]:
+    """Record what the user declared, once every metric is known, and report each direction."""
+    known = [*metric_keys(connection, suite.key), *metrics.SIGNALS]
+    lower: dict[str, bool] = {}
+    for names, is_lower in ((options.higher_is_better, False), (options.lower_is_better, True)):
+        for name in [names] if isinstance(names, str) else names:
+            metric = spelled_as(name, known)
+            if metric is None:
+                raise LedgerError(f"no metric is named {name!r}{suggest(name, known)}")
+            if lower.setdefault(metric, is_lower) != is_lower:
+                raise LedgerError(f"{metric!r} cannot be better both lower and higher")
+    declare_directions(connection, suite.key, lower)
+    declared = declared_directions(connection, suite.key)
+    return [
+        replace(
+            run,
+            lower_is_better={m: metrics.is_lower_better(m, declared) for m in run.lower_is_better},
+            notes=run.notes
+            + [
+                f"warning: higher is taken as better for {metric!r}. If it measures a fault, pass "
+                f"--lower-is-better {shlex.quote(metric)}"
+                for metric in run.lower_is_better
+                if metrics.may_be_a_fault(metric, declared)
+            ],
+        )
+        for run in runs
+    ]
+
+
+def _require_distinct(name: str, runs: Iterable[Run]) -> None:
+    """`bot@2` is the second revision of `bot`, so it cannot also be another run's name."""
+
+    def revises(one: str, other: str) -> bool:
+        return one.startswith(f"{other}@") and one[len(other) + 1 :].isdecimal()
+
+    for other in {run.name for run in runs}:
+        if revises(name, other) or revises(other, name):
+            raise LedgerError(
+                f"a run named {name!r} could be confused with the run {other!r}, since @N means a "
+                "revision. Choose another --name"
+            )
+
+
+def _contract(file: RunFile, stated: dict[str, str]) -> Contract:
+    """Only a snapshot may differ: that is how `scope_match` shows answers from a stale one."""
+    for field, own in file.contract.fields().items():
+        if own and stated.get(field, own) != own and field != "knowledgeSnapshot":
+            raise LedgerError(
+                f"{file.source}: its {field} is {own!r}, but --set says {stated[field]!r}"
+            )
+    return file.contract.updated(stated)
+
+
+def _settings(file: RunFile, options: RunOptions, snapshot: str | None) -> Settings:
+    if options.relevance_level < 1 or any(k < 1 for k in options.cutoffs):
+        raise LedgerError("cut-offs and the relevance level must be 1 or more")
+    labels = frozenset(map(fold, file.labels))
+    return Settings(tuple(sorted(set(options.cutoffs))), options.relevance_level, snapshot, labels)
+
+
+def _default_parent(connection: Connection, suite: Suite, date: str | None) -> Run | None:
+    """The baseline, else the previous run. A backfilled run never descends from a later one."""
+    earlier = [run for run in runs_in(connection, [suite.key]) if date is None or run.date <= date]
+    baseline = promoted_run(connection, suite.key)
+    return baseline if baseline in earlier else next(reversed(earlier), None)
+
+
+def _spellings(file: RunFile, stored: Collection[str]) -> dict[str, str]:
+    """The file's metrics that the suite already spells another way."""
+    known = {fold(name): name for name in (metrics.SCORE, *metrics.SIGNALS, *stored)}
+    problems = Problems(file.source)
+    for label in file.labels:
+        if known.get(fold(label)) in stored and not spelled_as(label, file.metrics):
+            problems.add(f"column {label!r}", "holds only text, but is a metric of this suite")
+    for metric in file.metrics:
+        checked_name(metric, f"{file.source}: a metric's name")
+        if fold(metric) == metrics.ERROR or metric.startswith("@"):
+            problems.add(f"metric {metric!r}", "this name is the ledger's own: rename the metric")
+    problems.raise_any()
+    spelled = {metric: known.setdefault(fold(metric), metric) for metric in file.metrics}
+    return {theirs: ours for theirs, ours in spelled.items() if theirs != ours}
+
+
+def _tidied(file: RunFile, spellings: dict[str, str]) -> Iterator[Result]:
+    for result in file.results:
+        if spellings:
+            scores = {spellings.get(name, name): value for name, value in result.scores.items()}
+            if len(scores) < len(result.scores):
+                raise LedgerError(
+                    f"{file.source}: case {result.case_id!r} spells a metric two ways"
+                )
+            result = replace(result, scores=scores)
+        yield result if result.status == "ok" else _unmeasured(result)
+
+
+def _unmeasured(failed: Result) -> Result:
+    """A score beside an error measures nothing, but is kept as evidence. Its costs were real."""
+    void = {m: v for m, v in failed.scores.items() if v is not None and not metrics.is_resource(m)}
+    kept = (Evidence(m, "score_beside_error", str(from_units(v))) for m, v in sorted(void.items()))
+    scores = failed.scores | dict.fromkeys(void)
+    return replace(failed, scores=scores, evidence=(*failed.evidence, *kept))
+
+
+def _scored(
+    connection: Connection,
+    new: NewRun,
+    file: RunFile,
+    scoring: scorers.Scoring,
+    results: Iterable[Result],
+) -> Iterator[Result]:
+    scorable = scorable_cases(connection, new.version, scorers.TAGS)
+    has_snapshot = new.contract.knowledge_snapshot is not None
+    if not scorable and not has_snapshot:
+        yield from results
+        return
+    scoring.survey(file.results)
+    for chunk in chunks(results):
+        wanted = scorable.intersection(result.case_id for result in chunk)
+        stored = read_cases(connection, new.version, wanted) if wanted else {}
+        cases = {name: _with_expectations(case, file) for name, case in stored.items()}
+        for result in chunk:
+            case = cases.get(result.case_id)
+            if case or (has_snapshot and (result.retrieved is not None or result.details)):
+                yield scoring.score(case or Case(result.case_id), result)
+            else:
+                yield result
+
+
+def _with_expectations(case: Case, file: RunFile) -> Case:
+    """Where only their hash was kept, the run's file must bring them: unscored is not exempt."""
+    if not case.expectations.are_erased:
+        return case
+    given = file.cases.get(case.id, case).expectations
+    if given.are_erased or text_hash(given.pack()) != text_hash(case.expectations.pack()):
+        raise LedgerError(
+            f"{file.source}: the expectations of case {case.id!r} were erased, so it cannot be "
+            "scored. Include them in the run's file, or `ledger cases retire` the case"
+        )
+    return replace(case, expectations=given)

@@ -1,0 +1,1 @@
+"""Verifying, redacting and moving a ledger."""

@@ -1,0 +1,139 @@
+"""Finds the suite, run, case or decision that a name means."""
+
+from collections.abc import Iterable
+
+from ledger.model import limits
+from ledger.model.errors import LedgerError
+from ledger.model.names import listed, quoted, suggest
+from ledger.model.options import File
+from ledger.model.record import Record
+from ledger.model.runs import AUDIT_SCORER, Run
+from ledger.store.cases import case_names, suites_with_case
+from ledger.store.database import Connection, Database
+from ledger.store.decisions import DecisionRow, decisions_in, decisions_starting
+from ledger.store.runs import run_metrics, runs_in, runs_named
+from ledger.store.suites import (
+    Suite,
+    Version,
+    all_suites,
+    current_version,
+    ensure_suite,
+    version_by_key,
+)
+
+DEFAULT_SUITE = "default"
+SHORTEST_DECISION_ID = 4
+
+
+def checked_name(name: str, what: str) -> str:
+    """A name that a user chose for something new."""
+    if not name.strip() or len(name) > limits.LONGEST_NAME or "\0" in name:
+        most = limits.LONGEST_NAME
+        raise LedgerError(f"{what} must be 1 to {most} characters, not {quoted(name)}")
+    return name
+
+
+class Workspace(Record, frozen=True):
+    """A ledger, and the suite that the user named, if any."""
+
+    database: Database
+    suite: str | None = None
+
+    def suite_to_write(self, connection: Connection) -> Suite:
+        name = DEFAULT_SUITE if self.suite is None else self.suite
+        return ensure_suite(connection, checked_name(name, "a suite's name"))
+
+    def suites(self, connection: Connection) -> dict[int, Suite]:
+        """The named suite, or every suite."""
+        suites = all_suites(connection)
+        chosen = {suite.key: suite for suite in suites if self.suite in (None, suite.name)}
+        if self.suite is not None and not chosen:
+            names = [suite.name for suite in suites]
+            hint = suggest(self.suite, names) or f" (there are: {listed(names)})"
+            raise LedgerError(f"no suite is named {self.suite!r}{hint}")
+        return chosen
+
+    def one_suite(self, connection: Connection) -> Suite:
+        return _only(self.suites(connection).values(), "the ledger has")
+
+    def run(self, connection: Connection, name: str) -> Run:
+        """A bare name is its newest revision; `name@2` is the second."""
+        suites = self.suites(connection)
+        found = _named(connection, suites, name)
+        if not found:
+            known = {run.label for run in runs_in(connection, suites)}
+            hint = suggest(name, known) or "; `ledger runs` lists them"
+            where = f" in suite {self.suite!r}" if self.suite else ""
+            raise LedgerError(f"no run is named {name!r}{where}{hint}")
+        suite = _only({suites[run.suite_key] for run in found}, f"the run {name!r} is in")
+        return [run for run in found if run.suite_key == suite.key][-1]
+
+    def beside(self, connection: Connection, run: Run) -> "Workspace":
+        """The scope of the run's own suite."""
+        return Workspace(self.database, self.suites(connection)[run.suite_key].name)
+
+    def suite_of_case(self, connection: Connection, case_id: str) -> Suite:
+        suites = self.suites(connection)
+        keys = suites_with_case(connection, suites, case_id)
+        if not keys:
+            hint = suggest(case_id, case_names(connection, suites))
+            raise LedgerError(f"no case is {case_id!r}{hint or '; `ledger cases list` lists them'}")
+        return _only((suites[key] for key in keys), f"the case {case_id!r} is in")
+
+    def decision(self, connection: Connection, prefix: str) -> DecisionRow:
+        """By the start of its id; or the newest, as `latest`."""
+        suites = self.suites(connection)
+        if prefix == "latest":
+            found = decisions_in(connection, suites)[-1:]
+        elif len(prefix) < SHORTEST_DECISION_ID:
+            raise LedgerError(f"give at least {SHORTEST_DECISION_ID} characters of a decision's id")
+        else:
+            found = [
+                row for row in decisions_starting(connection, prefix) if row.suite_key in suites
+            ]
+        if len(found) > 1:
+            raise LedgerError(f"{prefix!r} could be {listed([row.id for row in found])}")
+        if not found:
+            hint = suggest(prefix, [row.id for row in decisions_in(connection, suites)])
+            raise LedgerError(
+                f"no decision is {prefix!r}{hint or '; `ledger decisions` lists them'}"
+            )
+        return found[0]
+
+
+def open_workspace(location: File, suite: str | None) -> Workspace:
+    return Workspace(Database(location), suite)
+
+
+def _named(connection: Connection, suites: Iterable[int], name: str) -> list[Run]:
+    keys, (bare, _, revision) = list(suites), name.rpartition("@")
+    numbered = [run for run in runs_named(connection, keys, bare) if str(run.revision) == revision]
+    return numbered or runs_named(connection, keys, name)
+
+
+def _only(suites: Iterable[Suite], subject: str) -> Suite:
+    by_name = {suite.name: suite for suite in suites}
+    if not by_name:
+        raise LedgerError("the ledger is empty: start with `ledger ingest`")
+    if len(by_name) > 1 and DEFAULT_SUITE not in by_name:
+        raise LedgerError(f"{subject} several suites ({listed(sorted(by_name))}): pass --suite")
+    return by_name.get(DEFAULT_SUITE) or next(iter(by_name.values()))
+
+
+def version_of(connection: Connection, suite: Suite) -> Version:
+    version = current_version(connection, suite.key)
+    if version is None:
+        raise LedgerError(f"suite {suite.name!r} has no cases: `ledger cases add` or ingest a run")
+    return version
+
+
+def is_audit(connection: Connection, run: Run) -> bool:
+    uses = run_metrics(connection, [run.key])[run.key].values()
+    return any((use.scorer or "").partition("@")[0] == AUDIT_SCORER for use in uses)
+
+
+def version_to_gate(connection: Connection, suite: Suite, run: Run) -> Version:
+    """An audit answers for its own material: a later one that drops a chunk cannot clear it."""
+    if is_audit(connection, run):
+        return version_by_key(connection, run.version_key)
+    return version_of(connection, suite)
