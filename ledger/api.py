@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from ledger.audit.records import Audit, Auditing
 from ledger.collect.records import Collected, Collecting
 from ledger.cycle.records import Cycle
-from ledger.drafts.records import Approving, Drafted, Extracting, ReadingFeedback
+from ledger.drafts.records import Approving, Drafted, Extracting
 from ledger.model.calibration import CalibrationReport
-from ledger.model.dashboard import Charting, Dashboard
+from ledger.model.dashboard import Dashboard
 from ledger.model.decision import Decision
 from ledger.model.fixture_report import Check
 from ledger.model.history import History, RankedCase, Regression, Replay, Trend
@@ -25,16 +25,18 @@ from ledger.model.listings import (
     SuiteChange,
 )
 from ledger.model.options import (
+    Calibrating,
+    Charting,
     Detail,
     Figure,
     File,
     Filtering,
+    Gating,
     Ingesting,
     Period,
     Progress,
     Reading,
-    ReadOptions,
-    RunOptions,
+    with_defaults,
 )
 from ledger.model.trust import Redaction, Transfer, Verification
 
@@ -79,30 +81,25 @@ class Ledger:
         """Store runs, a fixture or a policy. With `name`, the files are shards of one run."""
         from ledger.workflows.ingest.files import ingest
 
-        rest: dict[str, Any] = dict(options)
-        reading = {key: rest.pop(key) for key in Reading.__annotations__ if key in rest}
-        how, about = ReadOptions(**reading), RunOptions(**rest)
-        return ingest(self._workspace, files, how, about, name=name, extend=extend, dry_run=dry_run)
+        return ingest(self._workspace, files, options, name=name, extend=extend, dry_run=dry_run)
 
     def collect(self, name: str, **options: Unpack[Collecting]) -> Collected:
         """Ask a function or an HTTP endpoint every release case, and store the run."""
         from ledger.collect.workflow import collect
 
-        return collect(self._workspace, name, **options)
+        return collect(self._workspace, name, options)
 
     def extract_drafts(self, run: str, output: File, **options: Unpack[Extracting]) -> Drafted:
         """Write a run's failures to a file, for a person to review."""
         from ledger.drafts.extract import extract_drafts
 
-        return extract_drafts(self._workspace, run, output, **options)
+        return extract_drafts(self._workspace, run, output, options)
 
-    def feedback_drafts(
-        self, file: File, output: File, **options: Unpack[ReadingFeedback]
-    ) -> Drafted:
+    def feedback_drafts(self, file: File, output: File, **options: Unpack[Reading]) -> Drafted:
         """Write users' complaints to a file, for a person to add expectations to."""
         from ledger.drafts.extract import feedback_drafts
 
-        return feedback_drafts(self._workspace, file, output, **options)
+        return feedback_drafts(self._workspace, file, output, options)
 
     def approve_drafts(
         self, file: File, *, reviewer: str, **options: Unpack[Approving]
@@ -110,7 +107,7 @@ class Ledger:
         """Add reviewed drafts as replay cases, in a new suite version."""
         from ledger.drafts.approve import approve_drafts
 
-        return approve_drafts(self._workspace, file, reviewer, **options)
+        return approve_drafts(self._workspace, file, reviewer, options)
 
     def add_cases(
         self,
@@ -124,7 +121,7 @@ class Ledger:
         from ledger.workflows.ingest.cases import add_cases
 
         flags = {"overwrite": overwrite, "hashes_only": hashes_only, "dry_run": dry_run}
-        return add_cases(self._workspace, files, ReadOptions(**reading), **flags)
+        return add_cases(self._workspace, files, with_defaults(Reading, reading), **flags)
 
     def retire_cases(self, *case_ids: str, reason: str | None = None) -> SuiteChange:
         """Make a suite version without these cases. Their history stays."""
@@ -154,20 +151,20 @@ class Ledger:
         **reading: Unpack[Reading],
     ) -> CalibrationReport:
         """Fit and store a threshold. No gate uses it until a policy names it."""
-        from ledger.workflows.decide.calibrate import calibrate, fit_settings
+        from ledger.workflows.decide.calibrate import calibrate
 
-        constraints = max_false_accept_rate, min_precision, min_recall
-        settings = fit_settings(thresholds, false_accept_cost, false_reject_cost, *constraints)
-        how = ReadOptions(**reading)
-        return calibrate(
-            self._workspace,
-            file,
-            how,
-            settings,
-            name=name,
-            judge_version=judge_version,
-            dry_run=dry_run,
-        )
+        options: Calibrating = {
+            **reading,
+            "judge_version": judge_version,
+            "thresholds": thresholds,
+            "false_accept_cost": false_accept_cost,
+            "false_reject_cost": false_reject_cost,
+            "max_false_accept_rate": max_false_accept_rate,
+            "min_precision": min_precision,
+            "min_recall": min_recall,
+            "dry_run": dry_run,
+        }
+        return calibrate(self._workspace, file, name, options)
 
     def gate(
         self,
@@ -182,21 +179,16 @@ class Ledger:
         """Decide on a run and store the decision. A BLOCK is a result, not an exception."""
         from ledger.workflows.decide.gate import gate
 
-        return gate(
-            self._workspace,
-            run,
-            baseline=baseline,
-            policy=policy,
-            thresholds=thresholds,
-            cluster_by=cluster_by,
-            detail=detail,
+        options = Gating(
+            baseline=baseline, policy=policy, thresholds=thresholds, cluster_by=cluster_by
         )
+        return gate(self._workspace, run, options | {"detail": detail})
 
     def audit(self, name: str, **options: Unpack[Auditing]) -> Audit:
         """Check a knowledge-base version, store it as a run, and gate it."""
         from ledger.audit.workflow import audit
 
-        return audit(self._workspace, name, **options)
+        return audit(self._workspace, name, options)
 
     def cycle(self, file: File, *, progress: Progress | None = None) -> Cycle:
         """Run a round's steps. One that fails is in the result, and the others still run."""
@@ -226,29 +218,29 @@ class Ledger:
         self, case_id: str | None = None, **filters: Unpack[Filtering]
     ) -> list[Regression]:
         """Every drop from a run's parent."""
-        from ledger.workflows.history.regressions import Filters, regressions
+        from ledger.workflows.history.regressions import regressions
 
-        return regressions(self._workspace, Filters(case_id, **filters))
+        return regressions(self._workspace, case_id, filters)
 
     def rank_regressions(
         self, case_id: str | None = None, **filters: Unpack[Filtering]
     ) -> list[RankedCase]:
         """The cases that break most often."""
-        from ledger.workflows.history.regressions import Filters, ranking
+        from ledger.workflows.history.regressions import ranking
 
-        return ranking(self._workspace, Filters(case_id, **filters))
+        return ranking(self._workspace, case_id, filters)
 
     def trend(self, *, metrics: Sequence[str] = (), **period: Unpack[Period]) -> Trend:
         """The suite's means, run by run."""
         from ledger.workflows.history.trend import trend
 
-        return trend(self._workspace, metrics, **period)
+        return trend(self._workspace, {**period, "metrics": metrics})
 
     def dashboard(self, **options: Unpack[Charting]) -> Dashboard:
         """A suite's whole history, for `ledger.render(dashboard, "html")`."""
         from ledger.workflows.history.dashboard import dashboard
 
-        return dashboard(self._workspace, **options)
+        return dashboard(self._workspace, options)
 
     def replay(self, *decision_ids: str, policy: File | None = None) -> list[Replay]:
         """Derive these decisions again, or all of them. With `policy`, a what-if."""

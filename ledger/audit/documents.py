@@ -12,7 +12,7 @@ from ledger.audit.knowledge import Chunk, Document, source_folder, source_key, t
 from ledger.formats.parsing.source import Source
 from ledger.model.errors import LedgerError
 from ledger.model.names import listed
-from ledger.model.options import File, ReadOptions
+from ledger.model.options import File, Reading
 
 # What file managers and open Office programs leave beside documents.
 _LITTER = re.compile(r"\.|~\$|(thumbs\.db|desktop\.ini|__macosx)$", re.IGNORECASE)
@@ -21,7 +21,7 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 def read_documents(
     folder: File,
-    options: ReadOptions,
+    options: Reading,
     *,
     allowed: Collection[str] = (),
     known: frozenset[str] = frozenset(),
@@ -45,9 +45,9 @@ def read_documents(
             why = f"its source folder {source!r} is not one of {listed(allowed)}"
             documents.append(Document(name, fault="unsupported_file", reason=why))
         else:
-            documents.append(_read(path, name, source, ReadOptions(options.encoding)))
-        if options.progress:
-            options.progress(str(folder), done, len(paths))
+            documents.append(_read(path, name, source, {"encoding": options["encoding"]}))
+        if options["progress"]:
+            options["progress"](str(folder), done, len(paths))
     return documents
 
 
@@ -64,7 +64,7 @@ def _files(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
             yield from _files(path, above | {folder.resolve()}) if is_folder else [path]
 
 
-def _read(path: Path, name: str, source: str | None, options: ReadOptions) -> Document:
+def _read(path: Path, name: str, source: str | None, options: Reading) -> Document:
     reader = READERS.get(path.suffix.lower())
     if reader is None:
         why = f"its type, {Path(name).suffix or 'none'}, is not one of {' '.join(READERS)}"

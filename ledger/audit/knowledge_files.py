@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from msgspec.structs import replace
-
 from ledger.audit.knowledge import Chunk, FaqEntry, source_folder
 from ledger.formats.layout import Convert, Layout
 from ledger.formats.parsing import values
@@ -35,7 +33,7 @@ _FAQ_FIELDS: dict[str, Convert] = {"question": values.text, "answer": values.tex
 
 def _also_named(source: Source, names: Mapping[str, str]) -> Source:
     """Other names for fields are renames that the user need not type, and can overrule."""
-    source.options = replace(source.options, columns={**names, **source.options.columns})
+    source.options["columns"] = {**names, **source.options["columns"]}
     return source
 
 

@@ -1,10 +1,10 @@
 """What an audit is asked, and what it finds."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, TypedDict, get_args
+from typing import Annotated, Literal, TypedDict, get_args
 
 from ledger.model.decision import Decision
-from ledger.model.options import Detail, Figure, File, Progress
+from ledger.model.options import Detail, Encoding, Figure, File, HashesOnly, Option, Progress, pairs
 from ledger.model.record import Record
 
 FindingKind = Literal[
@@ -33,35 +33,37 @@ FINDING = "finding"  # The kind of the evidence that holds one.
 class Auditing(TypedDict, total=False):
     """What to audit, how to read it, and how to gate it."""
 
-    chunks: File | None
-    faq: File | None
-    docs: File | None
-    sources: Sequence[str]
-    parent_chunk_size: int | None
-    policy: File | None
-    thresholds: Mapping[str, Figure | str] | None
-    encoding: str
-    columns: Mapping[str, str]
-    sheet: str | None
-    hashes_only: bool
-    detail: Detail
+    chunks: Annotated[
+        File | None, Option("path", "FILE", "Your pipeline's chunks: id, text, file, source.")
+    ]
+    faq: Annotated[File | None, Option("path", "FILE", "The FAQ: question, answer, source.")]
+    docs: Annotated[
+        File | None, Option("path", "DIR", "The documents, in a folder for each source.")
+    ]
+    sources: Annotated[Sequence[str], Option("words", "A,B", "The valid sources.", ())]
+    parent_chunk_size: Annotated[
+        int | None, Option("positive", "N", "Allow chunks of twice this, if over 2,000.")
+    ]
+    policy: Annotated[
+        File | None,
+        Option("policy", "FILE_OR_PRESET", "[default: the suite's, or the preset knowledge]"),
+    ]
+    thresholds: Annotated[
+        Mapping[str, Figure | str] | None,
+        pairs(
+            "KIND=NUMBER", "Allow this many findings of a kind; the decision says so.", "threshold"
+        ),
+    ]
+    columns: Annotated[
+        Mapping[str, str], pairs("THEIRS=OURS", "Read a column as another field.", "column")
+    ]
+    encoding: Encoding
+    sheet: Annotated[
+        str | None, Option("text", "NAME", "The sheet, where the FAQ is an xlsx workbook.")
+    ]
+    hashes_only: HashesOnly
+    detail: Annotated[Detail, Option(default=20)]
     progress: Progress | None
-
-
-class AuditOptions(Record, frozen=True):
-    chunks: File | None = None
-    faq: File | None = None
-    docs: File | None = None
-    sources: Sequence[str] = ()
-    parent_chunk_size: int | None = None
-    policy: File | None = None
-    thresholds: Mapping[str, Figure | str] | None = None
-    encoding: str = "utf-8"
-    columns: Mapping[str, str] = {}
-    sheet: str | None = None
-    hashes_only: bool = False
-    detail: Detail = 20
-    progress: Progress | None = None
 
 
 class Finding(Record, frozen=True, omit_defaults=True):

@@ -1,21 +1,21 @@
 """`audit`: checks a knowledge-base version, stores it as a run, and gates it."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar, Unpack
+from typing import TypeVar
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import astuple
 
 from ledger.audit.checks import SCORER, Checked, check
 from ledger.audit.documents import read_documents
 from ledger.audit.knowledge import Material, source_key
 from ledger.audit.knowledge_files import read_chunks, read_faq
-from ledger.audit.records import FINDING, KNOWLEDGE, Audit, Auditing, AuditOptions, Finding
+from ledger.audit.records import FINDING, KNOWLEDGE, Audit, Auditing, Finding
 from ledger.formats.parsing.source import Source
 from ledger.formats.policy import load_policy, overridden
 from ledger.model.errors import LedgerError
 from ledger.model.names import listed
 from ledger.model.numbers import UNIT
-from ledger.model.options import File, ReadOptions, RunOptions
+from ledger.model.options import Describing, File, Reading, with_defaults
 from ledger.model.policy import NamedPolicy
 from ledger.model.runs import Evidence, MetricUse, Result, Run, RunFile
 from ledger.store.baselines import promoted_run
@@ -28,17 +28,18 @@ from ledger.workflows.decide.explain import explain
 from ledger.workflows.decide.gate import derive_decision, record_decision
 from ledger.workflows.decide.policies import given_policy, own_policy, pinned
 from ledger.workflows.decide.promote import promotion_grounds
+from ledger.workflows.ingest.admission import Admission
 from ledger.workflows.ingest.store_run import store_run
 from ledger.workflows.workspace import Workspace, checked_name, is_audit, version_to_gate
 
 T = TypeVar("T")
 
 
-def audit(workspace: Workspace, name: str, **given: Unpack[Auditing]) -> Audit:
-    options = _checked(AuditOptions(**given))
+def audit(workspace: Workspace, name: str, given: Auditing) -> Audit:
+    options = _checked(with_defaults(Auditing, given))
     checked_name(name, "a version's name")
-    chosen, material = given_policy(options.policy), _read(workspace, options)
-    checked = check(material, options.sources, options.parent_chunk_size)
+    chosen, material = given_policy(options["policy"]), _read(workspace, options)
+    checked = check(material, options["sources"], options["parent_chunk_size"])
     workspace = Workspace(
         workspace.database, KNOWLEDGE if workspace.suite is None else workspace.suite
     )
@@ -47,14 +48,14 @@ def audit(workspace: Workspace, name: str, **given: Unpack[Auditing]) -> Audit:
         run, stored = _store(connection, suite, name, checked, options)
         own = own_policy(connection, suite)
         named = pinned(connection, suite, chosen) if chosen else own
-        rules = NamedPolicy(named.name, overridden(named.policy, options.thresholds or {}))
+        rules = NamedPolicy(named.name, overridden(named.policy, options["thresholds"] or {}))
         active = promoted_run(connection, suite.key)
         baseline = None if active == run else active
         version = version_to_gate(connection, suite, run)
         row = record_decision(
             connection, derive_decision(connection, suite, version, run, baseline, rules)
         )
-        decision = explain(connection, row, options.detail)
+        decision = explain(connection, row, options["detail"])
         dropped = list(_dropped(connection, baseline, material)) if baseline else []
         promotable = decision.passed
         if rules.policy != own.policy:
@@ -70,19 +71,26 @@ def audit(workspace: Workspace, name: str, **given: Unpack[Auditing]) -> Audit:
     )  # type: ignore[call-arg]
 
 
-def _checked(options: AuditOptions) -> AuditOptions:
-    if options.chunks is None and options.faq is None and options.docs is None:
+def _checked(options: Auditing) -> Auditing:
+    if options["chunks"] is None and options["faq"] is None and options["docs"] is None:
         raise LedgerError("there is nothing to audit: give --chunks, --faq or --docs")
-    if options.parent_chunk_size is not None and options.parent_chunk_size < 1:
-        raise LedgerError(f"--parent-chunk-size must be 1 or more, not {options.parent_chunk_size}")
-    sources = options.sources.split(",") if isinstance(options.sources, str) else options.sources
-    return replace(options, sources=sorted({checked_name(s, "a source").strip() for s in sources}))
+    if options["parent_chunk_size"] is not None and options["parent_chunk_size"] < 1:
+        raise LedgerError(
+            f"--parent-chunk-size must be 1 or more, not {options['parent_chunk_size']}"
+        )
+    sources = (
+        options["sources"].split(",") if isinstance(options["sources"], str) else options["sources"]
+    )
+    return options | {"sources": sorted({checked_name(s, "a source").strip() for s in sources})}
 
 
-def _read(workspace: Workspace, options: AuditOptions) -> Material:
+def _read(workspace: Workspace, options: Auditing) -> Material:
     """The faults of both files are reported together."""
-    reading = ReadOptions(
-        options.encoding, options.columns, options.sheet, progress=options.progress
+    reading = Reading(
+        encoding=options["encoding"],
+        columns=options["columns"],
+        sheet=options["sheet"],
+        progress=options["progress"],
     )
     problems, mapped = list[str](), set[str]()
 
@@ -97,26 +105,34 @@ def _read(workspace: Workspace, options: AuditOptions) -> Material:
         mapped.update(source.mapped)
         return found
 
-    faq = read(options.faq, read_faq)
-    named = [*options.sources, *(entry.source for entry in faq or () if entry.source)]
+    faq = read(options["faq"], read_faq)
+    named = [*options["sources"], *(entry.source for entry in faq or () if entry.source)]
     known = frozenset(map(source_key, named))
-    chunks = read(options.chunks, lambda source: read_chunks(source, known))
-    unused = [f"--column {name}: no file has it" for name in options.columns if name not in mapped]
+    chunks = read(options["chunks"], lambda source: read_chunks(source, known))
+    unused = [
+        f"--column {name}: no file has it" for name in options["columns"] if name not in mapped
+    ]
     if problems or unused:
         raise LedgerError(*(problems or unused))
-    if options.docs is None:
+    if options["docs"] is None:
         return Material(None, chunks, faq)
-    own = [file for file in (options.chunks, options.faq, workspace.database.backend.name) if file]
-    found = read_documents(options.docs, reading, allowed=options.sources, known=known, skip=own)
+    own = [
+        file
+        for file in (options["chunks"], options["faq"], workspace.database.backend.name)
+        if file
+    ]
+    found = read_documents(
+        options["docs"], reading, allowed=options["sources"], known=known, skip=own
+    )
     return Material(found, chunks, faq)
 
 
-def _unchecked(material: Material, options: AuditOptions) -> Iterator[str]:
+def _unchecked(material: Material, options: Auditing) -> Iterator[str]:
     if material.faq and material.chunks is None and material.documents is None:
         yield "the FAQ was not held against any document: give --chunks or --docs"
-    if not options.sources and any(entry.source for entry in material.faq or ()):
+    if not options["sources"] and any(entry.source for entry in material.faq or ()):
         yield "the FAQ's sources were not checked: name the valid ones with --sources"
-    if options.sources and material.faq and not any(entry.source for entry in material.faq):
+    if options["sources"] and material.faq and not any(entry.source for entry in material.faq):
         yield "no FAQ entry has a source. If a column holds it, give --column THEIRS=source"
 
 
@@ -147,16 +163,18 @@ def _suite(connection: Connection, workspace: Workspace) -> Suite:
 
 
 def _store(
-    connection: Connection, suite: Suite, name: str, checked: list[Checked], options: AuditOptions
+    connection: Connection, suite: Suite, name: str, checked: list[Checked], options: Auditing
 ) -> tuple[Run, bool]:
     cases = {one.case.id: one.case for one in checked}
     if len(cases) < len(checked):
         twice = {one.case.id for one in checked if cases[one.case.id] is not one.case}
         raise LedgerError(
-            f"{options.chunks}: these are the ids of files or FAQ entries, so give the chunks "
+            f"{options['chunks']}: these are the ids of files or FAQ entries, so give the chunks "
             f"others: {listed(sorted(twice))}"
         )
-    source = " + ".join(str(part) for part in (options.docs, options.chunks, options.faq) if part)
+    source = " + ".join(
+        str(part) for part in (options["docs"], options["chunks"], options["faq"]) if part
+    )
     kinds = sorted({kind for one in checked for kind in one.looked_for})
     file = RunFile(
         source,
@@ -167,18 +185,21 @@ def _store(
         dict.fromkeys(kinds, True),
     )
     # These decide what counts as a fault, so the decision must show them.
-    limits = {"sources": ",".join(options.sources), "parentChunkSize": options.parent_chunk_size}
+    limits = {
+        "sources": ",".join(options["sources"]),
+        "parentChunkSize": options["parent_chunk_size"],
+    }
     facts = {key: str(value) for key, value in limits.items() if value}
     version = write_version(
         connection,
         suite.key,
         cases.values(),
         replace_all=True,
-        hashes_only=options.hashes_only,
+        hashes_only=options["hashes_only"],
         note=f"from {source}",
     )
-    about = RunOptions(facts=facts, hashes_only=options.hashes_only)
-    run, report = store_run(connection, suite, file, about, version=version)
+    about = with_defaults(Describing, {"facts": facts, "hashes_only": options["hashes_only"]})
+    run, report = store_run(connection, suite, file, Admission(version), about)
     return run, report.stored
 
 

@@ -14,32 +14,48 @@ from ledger.model.errors import LedgerError
 from ledger.model.names import suggest
 from ledger.model.version import VERSION
 
-# Each module's commands, in the order that --help lists them.
-_MODULES = {
-    "fixtures": ("demo", "check"),
-    "ingest": ("ingest",),
-    "collect": ("collect",),
-    "cases": ("cases",),
-    "drafts": ("drafts",),
-    "decide": ("gate", "promote", "replay", "policy", "calibrate"),
-    "audit": ("audit",),
-    "cycle": ("cycle",),
-    "history": ("history", "regressions", "trend"),
-    "lookups": ("runs", "decisions", "promotions", "journal", "show"),
-    "trust": ("verify", "redact", "backup", "export", "import"),
-    "dashboard": ("dashboard", "completion"),
+# The groups of --help, the everyday ones first: each command, and the module that holds it.
+_GROUPS = {
+    "Everyday": {"ingest": "ingest", "gate": "decide", "promote": "decide", "show": "lookups"},
+    "Find what broke": {
+        **dict.fromkeys(("history", "regressions", "trend"), "history"),
+        "dashboard": "dashboard",
+    },
+    "Cases, answers and rules": {
+        **{name: name for name in ("cases", "collect", "drafts")},
+        **dict.fromkeys(("policy", "calibrate"), "decide"),
+    },
+    "Whole jobs": {"demo": "fixtures", "check": "fixtures", "audit": "audit", "cycle": "cycle"},
+    "The record": {
+        **dict.fromkeys(("runs", "decisions", "promotions", "journal"), "lookups"),
+        "replay": "decide",
+        "verify": "trust",
+    },
+    "Upkeep": {
+        **dict.fromkeys(("backup", "export", "import", "redact"), "trust"),
+        "completion": "dashboard",
+    },
 }
+_MODULES = {name: module for group in _GROUPS.values() for name, module in group.items()}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in _MODULES.values() for name in names]
+        return list(_MODULES)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _MODULES))
+        for title, names in _GROUPS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{c.name:{width}}", c.get_short_help_str(90)) for c in commands]
+                )
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in _MODULES.items():
-            if cmd_name in names:
-                found = vars(import_module(f"ledger.cli.{module}")).values()
-                return next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
+        if cmd_name in _MODULES:
+            found = vars(import_module(f"ledger.cli.{_MODULES[cmd_name]}")).values()
+            return next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
         if not ctx.resilient_parsing and not cmd_name.startswith("-"):
             ctx.fail(
                 f"no command is named {cmd_name!r}{suggest(cmd_name, self.list_commands(ctx))}"

@@ -9,12 +9,15 @@ from ledger.cli.options import (
     command,
     current_ledger,
     dry_run_option,
-    hashes_only_option,
+    flags,
     location_options,
-    reading_options,
     setting,
 )
 from ledger.cli.output import emit, note, output_options, progress_bar, write
+from ledger.model.options import (
+    Describing,
+    Reading,
+)
 
 
 @click.group("cases", epilog=EXIT_CODES)
@@ -34,8 +37,8 @@ def cases() -> None:
 @click.option(
     "--from", "format", metavar="FORMAT", help="The files' format, if it is not recognised."
 )
-@reading_options
-@hashes_only_option
+@flags(Reading)
+@flags(Describing, "hashes_only")
 @dry_run_option
 @output_options()
 def add(files: tuple[str, ...], **options: Any) -> None:
@@ -51,7 +54,7 @@ def add(files: tuple[str, ...], **options: Any) -> None:
         change = current_ledger().add_cases(*files, progress=progress, **options)
     note(change.notes)
     note(change.warnings, "warning")
-    emit("suite change", change)
+    emit(change)
 
 
 @command("retire", cases)
@@ -65,7 +68,7 @@ def retire(case_ids: tuple[str, ...], reason: str | None) -> None:
     Example:
       ledger cases retire old-pricing --reason "the plan was withdrawn"
     """
-    emit("suite change", current_ledger().retire_cases(*case_ids, reason=reason))
+    emit(current_ledger().retire_cases(*case_ids, reason=reason))
 
 
 @command("list", cases)
@@ -88,4 +91,4 @@ def list_cases(version: int | None) -> None:
 
         write(as_examples(listing), path)
     else:
-        emit("cases", listing)
+        emit(listing)

@@ -1,17 +1,18 @@
 """`collect`."""
 
 import shlex
-from collections.abc import Callable
 from typing import Any
 
 import click
 
-from ledger.cli.options import F, command, current_ledger, pairs_option, run_options
+from ledger.cli.options import (
+    command,
+    current_ledger,
+    flags,
+)
 from ledger.cli.output import emit, note, output_options, progress_bar
-from ledger.collect.records import Asking
+from ledger.collect.records import Collecting
 from ledger.model.errors import LedgerError
-
-_DEFAULT = Asking()
 
 
 def _example(context: click.Context, _: click.Parameter, folder: str | None) -> None:
@@ -27,44 +28,9 @@ def _example(context: click.Context, _: click.Parameter, folder: str | None) -> 
     context.exit()
 
 
-def _count(name: str, help: str) -> Callable[[F], F]:
-    default = getattr(_DEFAULT, name)
-    return click.option(f"--{name}", default=default, show_default=True, metavar="N", help=help)
-
-
 @command("collect")
 @click.option("--name", required=True, metavar="RUN", help="The run's name.")
-@click.option("--call", metavar="MODULE:FUNCTION", help="A function to ask; or FILE.py:FUNCTION.")
-@click.option("--url", metavar="URL", help="An endpoint to POST each question to.")
-@pairs_option(
-    "--header-env",
-    metavar="HEADER=VARIABLE",
-    help="Send a header whose value is in the environment. It is never stored.",
-)
-@pairs_option(
-    "--send",
-    metavar="OURS=THEIRS",
-    help="Send a request field or a tag under this name; OURS=- leaves it out.",
-)
-@pairs_option(
-    "--column",
-    "columns",
-    metavar="THEIRS=OURS",
-    help="Read a reply's field as another; THEIRS=- ignores it.",
-)
-@_count("concurrency", "Questions in flight at once.")
-@click.option(
-    "--timeout",
-    type=float,
-    default=_DEFAULT.timeout,
-    show_default=True,
-    metavar="SECONDS",
-    help="For one whole answer.",
-)
-@_count("retries", "After a 429, a 5xx or a dropped connection.")
-@_count("trials", "Times to ask each case.")
-@_count("warmup", "Questions to ask first, whose answers are not kept.")
-@click.option("--fresh", is_flag=True, help="Discard the answers that an interrupted try saved.")
+@flags(Collecting)
 @click.option(
     "--example",
     metavar="FOLDER",
@@ -73,7 +39,6 @@ def _count(name: str, help: str) -> Callable[[F], F]:
     callback=_example,
     help="Write a small retriever with its cases to a new folder, and exit.",
 )
-@run_options
 @output_options()
 def collect(name: str, **options: Any) -> None:
     """Ask a system every release case, and store its answers as a run.
@@ -87,7 +52,6 @@ def collect(name: str, **options: Any) -> None:
       ledger collect --name pr-42 --url http://localhost:8000/ask --concurrency 8
     """
     from ledger.collect.workflow import Interrupted
-    from ledger.reports.collect_page import COLLECTED
 
     try:
         with progress_bar() as progress:
@@ -95,4 +59,4 @@ def collect(name: str, **options: Any) -> None:
     except Interrupted as stopped:
         raise LedgerError(str(stopped)) from None
     note((line for line in collected.run.notes if line.startswith("warning")), collected.run.name)
-    emit(COLLECTED, collected)
+    emit(collected)

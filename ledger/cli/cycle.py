@@ -21,9 +21,7 @@ def cycle(file: str) -> int:
     Example:
       ledger cycle cycle.toml -o - -o report.json
     """
-    from ledger.reports.cycle_page import CYCLE
-
     with progress_bar() as progress:
         result = current_ledger().cycle(file, progress=progress)
-    emit(CYCLE, result)
+    emit(result)
     return 0 if result.ok else 2

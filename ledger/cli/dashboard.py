@@ -5,15 +5,20 @@ from typing import Any
 import click
 
 from ledger.cli.completion import VARIABLE
-from ledger.cli.options import command, current_ledger, metric_option, period_options, setting
+from ledger.cli.options import (
+    command,
+    current_ledger,
+    flags,
+    setting,
+)
 from ledger.cli.output import no_text_option, note, output_file_option, write
 from ledger.model.names import counted
+from ledger.model.options import Charting
 from ledger.reports import render
 
 
 @command("dashboard")
-@metric_option
-@period_options
+@flags(Charting)
 @no_text_option
 @output_file_option
 def dashboard(**options: Any) -> None:

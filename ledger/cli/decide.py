@@ -6,41 +6,23 @@ import click
 
 from ledger.api import Ledger
 from ledger.cli.completion import run_names, stored_decisions
-from ledger.cli.decision_output import decision_options, decision_view, emit_decision, wanted_detail
+from ledger.cli.decision_output import decision_options, emit_decision, wanted_detail
 from ledger.cli.options import (
     command,
     current_ledger,
-    dry_run_option,
-    list_option,
-    number,
-    pairs_option,
-    reading_options,
+    flag,
+    flags,
     setting,
 )
 from ledger.cli.output import emit, note, output_file_option, output_options, write
+from ledger.model.history import Replay
 from ledger.model.names import fold, listed, suggest
+from ledger.model.options import Calibrating, Gating, pairs
 
 
 @command("gate")
 @click.argument("run", shell_complete=run_names)
-@click.option(
-    "--baseline",
-    metavar="RUN",
-    shell_complete=run_names,
-    help="[default: the run's fixture's, or the promoted run]",
-)
-@click.option(
-    "--policy", metavar="FILE_OR_PRESET", help="[default: the suite's, or the preset default]"
-)
-@pairs_option(
-    "--threshold",
-    "thresholds",
-    metavar="GATE=NUMBER",
-    help="Override a gate's threshold; the decision says so.",
-)
-@click.option(
-    "--cluster-by", metavar="TAG", help="Cluster the intervals by this tag, not by family."
-)
+@flags(Gating)
 @decision_options
 def gate(run: str, **options: Any) -> int:
     """Decide whether a run may ship, and store the decision.
@@ -51,7 +33,7 @@ def gate(run: str, **options: Any) -> int:
       ledger gate pr-42 -o - -o comment.md -o junit.xml -o decision.html
     """
     decision = current_ledger().gate(run, detail=wanted_detail(20), **options)
-    emit_decision(decision, decision_view(decision, full=False))
+    emit_decision(decision)
     return 0 if decision.passed else 2
 
 
@@ -71,7 +53,7 @@ def promote(run: str, reason: str | None) -> None:
     """
     promotion = current_ledger().promote(run, reason=reason)
     note(promotion.notes)
-    emit("promotion", promotion)
+    emit(promotion)
 
 
 @command("replay")
@@ -94,7 +76,7 @@ def replay(decision_ids: tuple[str, ...], everything: bool, policy: str | None) 
     replays = current_ledger().replay(
         *(() if everything else decision_ids or ["latest"]), policy=policy
     )
-    emit("replay", replays)
+    emit(replays, list[Replay])
     return 2 if policy is None and any(one.differences for one in replays) else 0
 
 
@@ -118,19 +100,8 @@ def policy(preset: str) -> None:
 @command("calibrate")
 @click.argument("file", type=click.Path(allow_dash=True))
 @click.option("--name", help="The name that a policy uses [default: the file's].")
-@list_option("--thresholds", kind=number, metavar="A,B,C", help="[default: every observed score]")
-@click.option("--false-accept-cost", type=number, default="2", show_default=True)
-@click.option("--false-reject-cost", type=number, default="1", show_default=True)
-@click.option(
-    "--max-false-accept-rate", type=number, help="The highest share of bad answers accepted."
-)
-@click.option(
-    "--min-precision", type=number, help="The lowest share of accepted answers that are good."
-)
-@click.option("--min-recall", type=number, help="The lowest share of good answers accepted.")
-@pairs_option("--set", "facts", metavar="judgeVersion=V", help="The judge that gave the scores.")
-@reading_options
-@dry_run_option
+@flags(Calibrating)
+@flag("facts", pairs("judgeVersion=V", "The judge that gave the scores.", "set"))
 @output_options()
 def calibrate(file: str, facts: dict[str, str], **options: Any) -> None:
     """Fit a threshold to scores and labels, and store it.
@@ -146,4 +117,4 @@ def calibrate(file: str, facts: dict[str, str], **options: Any) -> None:
     judge_version = next(iter(facts.values()), "").strip() or None
     fit = current_ledger().calibrate(file, judge_version=judge_version, **options)
     note(fit.notes)
-    emit("calibration", fit)
+    emit(fit)

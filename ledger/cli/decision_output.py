@@ -1,8 +1,5 @@
 """The output options of every command that prints a decision."""
 
-from functools import partial
-from typing import TYPE_CHECKING
-
 import click
 from msgspec.structs import replace
 
@@ -10,9 +7,6 @@ from ledger.cli.options import combined, remembered, setting
 from ledger.cli.output import emit, no_text_option, note, output_options, outputs
 from ledger.model.decision import Decision
 from ledger.model.options import Detail
-
-if TYPE_CHECKING:
-    from ledger.reports.views import View
 
 # What a format needs, where that is more than the command's default.
 _NEEDS: dict[str, Detail] = {"junit": "flagged", "html": "all"}
@@ -61,17 +55,11 @@ def _narrowed(decision: object, form: str) -> object:
     return replace(decision, cases=kept, omitted_cases=omitted, slices=[])
 
 
-def decision_view(decision: Decision, *, full: bool) -> "View":
-    from ledger.reports.decision_page import BRIEF_CASES, decision_page
-    from ledger.reports.views import VIEWS
-
-    most = BRIEF_CASES if setting("cases") is None else len(decision.cases)
-    page = partial(decision_page, full=full, most_cases=most)
-    return replace(VIEWS["decision"], page=page)
-
-
-def emit_decision(decision: Decision, view: "View") -> None:
-    emit(view, decision)
+def emit_decision(decision: Decision, *, full: bool = False) -> None:
+    """With --cases, the page shows every case that was asked for; else a few."""
+    asked: Detail | None = setting("cases")
+    most = {} if asked is None else {"most": None if asked == "flagged" else asked}
+    emit(decision, **most, **({"full": True} if full else {}))
     if all(output.path for output in outputs()):
         written = ", ".join(str(output.path) for output in outputs())
         note([f"{decision.decision}: decision {decision.decision_id} is in {written}"])

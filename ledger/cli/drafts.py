@@ -9,16 +9,13 @@ from ledger.cli.options import (
     combined,
     command,
     current_ledger,
-    dry_run_option,
-    encoding_option,
-    hashes_only_option,
+    flags,
     location_options,
-    number,
-    reading_options,
     remembered,
 )
 from ledger.cli.output import FORMATS, emit, note, output_options
-from ledger.drafts.records import Drafted
+from ledger.drafts.records import Approving, Drafted, Extracting
+from ledger.model.options import Reading
 
 _drafts_file_options = combined(
     click.option(
@@ -38,10 +35,8 @@ _drafts_file_options = combined(
 
 
 def _report(drafted: Drafted) -> None:
-    from ledger.reports.draft_pages import DRAFTED
-
     note(drafted.notes)
-    emit(DRAFTED, drafted)
+    emit(drafted)
 
 
 @click.group("drafts", epilog=EXIT_CODES)
@@ -58,13 +53,7 @@ def drafts() -> None:
 
 @command("extract", drafts)
 @click.argument("run")
-@click.option(
-    "--min-keyword-coverage",
-    type=number,
-    default="0.7",
-    metavar="SHARE",
-    help="Draft the answers that cover less [default: 0.7].",
-)
+@flags(Extracting)
 @_drafts_file_options
 def extract(run: str, output: str, **options: Any) -> None:
     """Write a run's failures to a file, each with its reasons and diagnosis.
@@ -78,7 +67,7 @@ def extract(run: str, output: str, **options: Any) -> None:
 
 @command("feedback", drafts)
 @click.argument("file", type=click.Path(allow_dash=True))
-@reading_options
+@flags(Reading)
 @_drafts_file_options
 def feedback(file: str, output: str, **options: Any) -> None:
     """Write users' thumbs-down to a file, one draft for each question.
@@ -95,9 +84,7 @@ def feedback(file: str, output: str, **options: Any) -> None:
 @command("approve", drafts)
 @click.argument("file", type=click.Path(allow_dash=True))
 @click.option("--reviewer", required=True, metavar="NAME", help="Who vouches for the file.")
-@encoding_option
-@hashes_only_option
-@dry_run_option
+@flags(Approving)
 @output_options()
 def approve(file: str, **options: Any) -> None:
     """Add a reviewed file's drafts as replay cases, in a new suite version.
@@ -112,4 +99,4 @@ def approve(file: str, **options: Any) -> None:
     change = current_ledger().approve_drafts(file, **options)
     note(change.notes)
     note(change.warnings, "warning")
-    emit("suite change", change)
+    emit(change)

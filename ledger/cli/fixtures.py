@@ -6,8 +6,15 @@ from pathlib import Path
 import click
 
 from ledger.api import Ledger
-from ledger.cli.options import command, current_ledger, encoding_option, remembered, setting
+from ledger.cli.options import (
+    command,
+    current_ledger,
+    flags,
+    remembered,
+    setting,
+)
 from ledger.cli.output import emit, note, output_file_option, output_options, write
+from ledger.model.options import Reading
 
 
 @command("demo")
@@ -22,9 +29,7 @@ def demo() -> None:
       ledger demo --db demo.db && ledger history refund-deadline --db demo.db
     """
     with tempfile.TemporaryDirectory() as scratch:
-        emit(
-            "demo", Ledger(setting("db") or Path(scratch, "demo.db"), suite=setting("suite")).demo()
-        )
+        emit(Ledger(setting("db") or Path(scratch, "demo.db"), suite=setting("suite")).demo())
 
 
 @command("check")
@@ -32,7 +37,7 @@ def demo() -> None:
 @click.option(
     "--candidate", metavar="NAME", help="Gate only this one, and exit 2 if it is blocked."
 )
-@encoding_option
+@flags(Reading, "encoding")
 @remembered("--format", "form", type=click.Choice(["json"]), help="The report is always JSON.")
 @output_file_option
 def check(fixture: str, candidate: str | None, encoding: str) -> int:

@@ -4,22 +4,20 @@ from typing import Any
 
 import click
 
-from ledger.cli.completion import case_ids, run_names
+from ledger.cli.completion import case_ids
 from ledger.cli.options import (
     command,
     current_ledger,
-    metric_option,
-    number,
-    pairs_option,
-    period_options,
+    flags,
 )
 from ledger.cli.output import emit, no_text_option, output_options
-from ledger.model.cases import ROLES
+from ledger.model.history import RankedCase, Regression
+from ledger.model.options import Charting, Filtering
 
 
 @command("history")
 @click.argument("case_id", shell_complete=case_ids)
-@metric_option
+@flags(Charting, "metrics")
 @no_text_option
 @output_options()
 def history(case_id: str, metrics: tuple[str, ...]) -> None:
@@ -29,18 +27,12 @@ def history(case_id: str, metrics: tuple[str, ...]) -> None:
     Example:
       ledger history refund-deadline --metric faithfulness
     """
-    emit("history", current_ledger().history(case_id, metrics=metrics))
+    emit(current_ledger().history(case_id, metrics=metrics))
 
 
 @command("regressions")
 @click.argument("case_id", required=False, shell_complete=case_ids)
-@metric_option
-@click.option("--run", metavar="RUN", shell_complete=run_names, help="Only this run's.")
-@period_options
-@pairs_option("--tag", "tags", metavar="NAME=VALUE", help="Only cases with this tag.")
-@click.option("--role", type=click.Choice(ROLES), help="Only cases of this role.")
-@click.option("--critical/--non-critical", default=None, help="Only such cases.")
-@click.option("--min-drop", type=number, default="0", help="Only drops of at least this size.")
+@flags(Filtering)
 @click.option("--rank", is_flag=True, help="Rank the cases by how often they break.")
 @output_options()
 def regressions(case_id: str | None, rank: bool, **filters: Any) -> None:
@@ -52,14 +44,13 @@ def regressions(case_id: str | None, rank: bool, **filters: Any) -> None:
       ledger regressions --rank --last 50
     """
     if rank:
-        emit("ranking", current_ledger().rank_regressions(case_id, **filters))
+        emit(current_ledger().rank_regressions(case_id, **filters), list[RankedCase])
     else:
-        emit("regressions", current_ledger().regressions(case_id, **filters))
+        emit(current_ledger().regressions(case_id, **filters), list[Regression])
 
 
 @command("trend")
-@metric_option
-@period_options
+@flags(Charting)
 @output_options()
 def trend(**options: Any) -> None:
     """Show the suite's means, run by run.
@@ -68,4 +59,4 @@ def trend(**options: Any) -> None:
     Example:
       ledger trend --metric elapsed_ms --last 20
     """
-    emit("trend", current_ledger().trend(**options))
+    emit(current_ledger().trend(**options))

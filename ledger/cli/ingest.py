@@ -4,8 +4,14 @@ from typing import Any
 
 import click
 
-from ledger.cli.options import command, current_ledger, dry_run_option, reading_options, run_options
+from ledger.cli.options import (
+    command,
+    current_ledger,
+    dry_run_option,
+    flags,
+)
 from ledger.cli.output import emit, note, output_options, progress_bar
+from ledger.model.options import Ingesting
 
 
 @command("ingest")
@@ -14,21 +20,7 @@ from ledger.cli.output import emit, note, output_options, progress_bar
 @click.option(
     "--extend", metavar="RUN", help="Add the files' scores to this run, as its next revision."
 )
-@click.option(
-    "--partial", is_flag=True, help="Accept an incomplete run; absent cases count as missing."
-)
-@click.option(
-    "--add-cases", is_flag=True, help="Add cases that the suite lacks, and adopt changed ones."
-)
-@click.option(
-    "--from",
-    "format",
-    metavar="FORMAT",
-    help="results, fixture, policy, promptfoo, inspect, ragas, deepeval, trec, junit or "
-    "core-chain [default: by content].",
-)
-@run_options
-@reading_options
+@flags(Ingesting)
 @dry_run_option
 @output_options()
 def ingest(files: tuple[str, ...], **options: Any) -> None:
@@ -48,4 +40,4 @@ def ingest(files: tuple[str, ...], **options: Any) -> None:
         said.update(
             line for line in run.notes if all(line in other.notes for other in ingested.runs)
         )
-    emit("ingest", ingested)
+    emit(ingested)

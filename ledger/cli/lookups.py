@@ -3,9 +3,10 @@
 import click
 
 from ledger.cli.completion import run_names, stored_decisions
-from ledger.cli.decision_output import decision_options, decision_view, emit_decision, wanted_detail
+from ledger.cli.decision_output import decision_options, emit_decision, wanted_detail
 from ledger.cli.options import EXIT_CODES, command, current_ledger, location_options
 from ledger.cli.output import emit, no_text_option, output_options
+from ledger.model.listings import DecisionSummary, JournalEntry, Promotion, RunSummary
 
 
 @command("runs")
@@ -17,7 +18,7 @@ def runs() -> None:
     Example:
       ledger runs --format json
     """
-    emit("runs", current_ledger().runs())
+    emit(current_ledger().runs(), list[RunSummary])
 
 
 @command("decisions")
@@ -29,7 +30,7 @@ def decisions() -> None:
     Example:
       ledger decisions
     """
-    emit("decisions", current_ledger().decisions())
+    emit(current_ledger().decisions(), list[DecisionSummary])
 
 
 @command("promotions")
@@ -41,7 +42,7 @@ def promotions() -> None:
     Example:
       ledger promotions
     """
-    emit("promotions", current_ledger().promotions())
+    emit(current_ledger().promotions(), list[Promotion])
 
 
 @command("journal")
@@ -53,7 +54,7 @@ def journal() -> None:
     Example:
       ledger journal --format csv
     """
-    emit("journal", current_ledger().journal())
+    emit(current_ledger().journal(), list[JournalEntry])
 
 
 @click.group("show", epilog=EXIT_CODES)
@@ -78,7 +79,7 @@ def show_run(name: str) -> None:
     Example:
       ledger show run pr-42 --format csv
     """
-    emit("run", current_ledger().run(name))
+    emit(current_ledger().run(name))
 
 
 @command("decision", show)
@@ -95,4 +96,4 @@ def show_decision(decision_id: str) -> None:
       ledger show decision latest -o decision.html --no-text
     """
     decision = current_ledger().decision(decision_id, detail=wanted_detail(100))
-    emit_decision(decision, decision_view(decision, full=True))
+    emit_decision(decision, full=True)

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import click
 
 from ledger.api import Ledger
+from ledger.cli.completion import run_names
+from ledger.model.options import DRY_RUN, Option, declared
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -78,23 +80,19 @@ def number(text: str) -> Decimal:
     raise click.BadParameter(f"{text!r} is not a number")
 
 
-def pairs_option(*names: str, metavar: str, help: str) -> Callable[[F], F]:
+def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     """A repeatable KEY=VALUE option, as a dict."""
-
-    def parse(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-        pairs: dict[str, str] = {}
-        for item in given:
-            key, equals, value = item.partition("=")
-            if not equals or not key.strip():
-                raise click.BadParameter(f"write {item!r} as {metavar}")
-            if pairs.setdefault(key.strip(), value) != value:
-                raise click.BadParameter(f"{key!r} is given twice")
-        return pairs
-
-    return click.option(*names, multiple=True, metavar=metavar, callback=parse, help=help)
+    pairs: dict[str, str] = {}
+    for item in given:
+        key, equals, value = item.partition("=")
+        if not equals or not key.strip():
+            raise click.BadParameter(f"write {item!r} as {option.metavar}")
+        if pairs.setdefault(key.strip(), value) != value:
+            raise click.BadParameter(f"{key!r} is given twice")
+    return pairs
 
 
-def list_option(*names: str, kind: Callable[[str], Any] = str, **settings: Any) -> Callable[[F], F]:
+def _list_of(kind: Callable[[str], Any]) -> dict[str, Any]:
     """An option that may be repeated, or hold several values separated by commas."""
 
     def parse(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[Any]:
@@ -103,65 +101,38 @@ def list_option(*names: str, kind: Callable[[str], Any] = str, **settings: Any) 
             raise click.BadParameter("a value is empty")
         return [kind(item) for item in items]
 
-    return click.option(*names, multiple=True, callback=parse, **settings)
+    return {"multiple": True, "callback": parse, "type": str, "show_default": True}
 
 
-encoding_option = click.option(
-    "--encoding", default="utf-8", help="The text's encoding, if not UTF-8."
-)
-dry_run_option = click.option(
-    "--dry-run", is_flag=True, help="Check and report, but store nothing."
-)
-hashes_only_option = click.option(
-    "--hashes-only", is_flag=True, help="Store hashes in place of texts."
-)
-metric_option = click.option(
-    "--metric", "metrics", multiple=True, metavar="NAME", help="In place of the default metrics."
-)
+# How click reads each syntax. Any other is plain text.
+_SETTINGS: dict[object, dict[str, Any]] = {
+    "run": {"shell_complete": run_names},
+    "switch": {"is_flag": True},
+    "pairs": {"multiple": True, "callback": _pairs, "default": ()},
+    "repeated": {"multiple": True},
+    "count": {"type": int, "show_default": True},
+    "positive": {"type": int, "show_default": True},
+    "seconds": {"type": float, "show_default": True},
+    "number": {"type": number, "show_default": True},
+    "texts": _list_of(str),
+    "words": _list_of(str),
+    "counts": _list_of(click.INT),
+    "numbers": _list_of(number),
+}
 
-reading_options = combined(
-    pairs_option(
-        "--column",
-        "columns",
-        metavar="THEIRS=OURS",
-        help="Read a column as another field; THEIRS=- ignores it.",
-    ),
-    encoding_option,
-    click.option("--sheet", metavar="NAME", help="The sheet of an xlsx workbook."),
-    click.option(
-        "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it is ambiguous."
-    ),
-)
 
-run_options = combined(
-    pairs_option(
-        "--set",
-        "facts",
-        metavar="KEY=VALUE",
-        help="A contract field, such as judgeVersion, or a build fact.",
-    ),
-    click.option("--parent", metavar="RUN", help="The run that history measures changes from."),
-    click.option("--date", metavar="ISO_DATE", help="When the run was made, to backfill old ones."),
-    list_option("--lower-is-better", metavar="METRICS", help="Declare these metrics' direction."),
-    list_option("--higher-is-better", metavar="METRICS", help="Likewise."),
-    list_option(
-        "--cutoffs",
-        kind=click.INT,
-        default=["5,10"],
-        metavar="K,K",
-        help="For recall@k and its kin [default: 5,10].",
-    ),
-    click.option(
-        "--relevance-level",
-        default=1,
-        metavar="GRADE",
-        help="The lowest relevant grade [default: 1].",
-    ),
-    hashes_only_option,
-)
+def flag(keyword: str, option: Option) -> Callable[[Any], Any]:
+    settings = {"default": option.default} | _SETTINGS.get(option.syntax, {})
+    if isinstance(option.syntax, tuple):
+        settings["type"] = click.Choice(option.syntax)
+    name = "--" + (option.name or keyword).replace("_", "-")
+    return click.option(name, keyword, metavar=option.metavar, help=option.help, **settings)
 
-period_options = combined(
-    click.option("--since", metavar="ISO_DATE", help="Only runs from this time on."),
-    click.option("--until", metavar="ISO_DATE", help="Only runs up to this time."),
-    click.option("--last", type=int, metavar="N", help="Only the last N runs."),
-)
+
+def flags(options: type, *only: str) -> Callable[[F], F]:
+    """The flags of a TypedDict of options: all of them, or `only` these keywords."""
+    known = declared(options)
+    return combined(*(flag(key, known[key]) for key in only or known if known[key].syntax))
+
+
+dry_run_option = flag("dry_run", DRY_RUN)

@@ -109,21 +109,20 @@ def write(text: str, path: Path | None) -> None:
         raise LedgerError(f"{path or 'standard output'}: {error.strerror}") from None
 
 
-def emit(view: Any, result: object) -> None:
-    """`view` is a name in `reports.views.VIEWS`, or a `View`.
+def emit(result: object, kind: object = None, **layout: Any) -> None:
+    """Writes every output. A list needs its `kind`, such as `list[Replay]`, as it may be empty.
 
     Standard output comes last, so that it stays empty if a file cannot be written.
     """
-    from ledger.reports.views import VIEWS, render
+    from ledger.reports.views import render
 
-    view = VIEWS[view] if isinstance(view, str) else view
     paints = sys.stdout.isatty() and not os.getenv("NO_COLOR") and os.getenv("TERM") != "dumb"
     # A URL may hold a password, so only a path is repeated in the command to run next.
     db = None if "://" in (setting("db") or "") else setting("db")
     text, narrow = not setting("no_text"), setting("narrow")
     for form, path in sorted(outputs(), key=lambda output: output.path is None):
         colour, part = paints and not path, narrow(result, form) if narrow else result
-        write(render(view, part, form, colour=colour, text=text, db=db), path)
+        write(render(part, form, kind, colour=colour, text=text, db=db, **layout), path)
 
 
 def note(lines: Iterable[str], lead: str = "note") -> None:

@@ -20,10 +20,8 @@ def verify(head: str | None) -> int:
     Example:
       ledger verify --head "$(cat last-release.head)"
     """
-    from ledger.reports.trust_pages import VERIFICATION
-
     found = current_ledger().verify(head=head)
-    emit(VERIFICATION, found)
+    emit(found)
     return 0 if found.ok else 2
 
 
@@ -39,11 +37,9 @@ def redact(case_id: str | None, document_id: str | None, reason: str) -> None:
     Example:
       ledger redact --document order-1042 --reason "erasure request"
     """
-    from ledger.reports.trust_pages import REDACTION
-
     done = current_ledger().redact(case_id=case_id, document_id=document_id, reason=reason)
     note(done.notes)
-    emit(REDACTION, done)
+    emit(done)
 
 
 @command("backup")
@@ -56,9 +52,7 @@ def backup(target: str) -> None:
     Example:
       ledger backup ledger-march.db
     """
-    from ledger.reports.trust_pages import TRANSFER
-
-    emit(TRANSFER, current_ledger().backup(target))
+    emit(current_ledger().backup(target))
 
 
 @command("export")
@@ -72,11 +66,9 @@ def export(target: Path | None, decision: str | None) -> None:
     Example:
       ledger export -o ledger.jsonl
     """
-    from ledger.reports.trust_pages import TRANSFER
-
     if target is None:
         raise click.UsageError("-o needs a file")
-    emit(TRANSFER, current_ledger().export_bundle(target, decision_id=decision))
+    emit(current_ledger().export_bundle(target, decision_id=decision))
 
 
 @command("import")
@@ -89,6 +81,4 @@ def import_(bundle: str) -> None:
     Example:
       ledger import ledger.jsonl --db postgresql://ci@db.example.com/evals
     """
-    from ledger.reports.trust_pages import TRANSFER
-
-    emit(TRANSFER, current_ledger().import_bundle(bundle))
+    emit(current_ledger().import_bundle(bundle))

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 from msgspec.structs import replace
 
-from ledger.collect.records import HISTORY, SESSION, Asking, Reply, Session, Turn
+from ledger.collect.records import HISTORY, SESSION, Collecting, Reply, Session, Turn
 from ledger.collect.replies import Failed, Listener, answer_of
 from ledger.collect.sessions import request_for
 from ledger.formats.parsing.json_text import storable
@@ -40,8 +40,8 @@ class System(Protocol):
 
 
 class Asker:
-    def __init__(self, system: System, asking: Asking, names: Mapping[str, str]) -> None:
-        self._system, self._asking, self._names = system, asking, names
+    def __init__(self, system: System, options: Collecting, names: Mapping[str, str]) -> None:
+        self._system, self._options, self._names = system, options, names
         self._secrets = sorted(set(system.secrets), key=len, reverse=True)
 
     def ask(self, sessions: Sequence[Session], keep: Keep) -> None:
@@ -73,12 +73,12 @@ class Asker:
                 await self._session(session, keep)
 
         async def share(queue: list[Session], keep: Keep) -> None:
-            shared, workers = iter(queue), min(self._asking.concurrency, len(queue))
+            shared, workers = iter(queue), min(self._options["concurrency"], len(queue))
             await asyncio.gather(*(work(shared, keep) for _ in range(workers)))
 
         openings = (replace(session, turns=session.turns[:1]) for session in cycle(sessions))
         try:
-            await share(list(islice(openings, self._asking.warmup)), lambda *_: None)
+            await share(list(islice(openings, self._options["warmup"])), lambda *_: None)
             await share(list(sessions), keep)
         finally:
             await self._system.close()
@@ -92,22 +92,22 @@ class Asker:
             reply = await self._turn(turn, session.trial, request_for(turn, self._names, shared))
             keep(session, reply)
             if session.is_conversation:
-                answer = answer_of(reply, self._asking.columns)
+                answer = answer_of(reply, self._options["columns"])
                 history.append({"question": turn.question, "answer": answer})
 
     async def _turn(self, turn: Turn, trial: int, request: dict[str, Any]) -> Reply:
         retries: list[str] = []
         while True:
-            listener, why = Listener(self._asking.columns), None
+            listener, why = Listener(self._options["columns"]), None
             status: Status = "error"
             try:
                 fields = await self._attempt(request, listener)
                 status = "ok"
             except TimeoutError:
-                status, why = "timeout", f"no whole answer in {self._asking.timeout:g} s"
+                status, why = "timeout", f"no whole answer in {self._options['timeout']:g} s"
             except Failed as failure:
                 why = self._told(failure)
-                if failure.transient and len(retries) < self._asking.retries:
+                if failure.transient and len(retries) < self._options["retries"]:
                     backoff = FIRST_WAIT * 2 ** min(len(retries), 10) * random.uniform(1, 1.25)
                     wait = min(max(backoff, failure.retry_after), LONGEST_WAIT)
                     retries.append(f"{why}; asked again after {wait:.1f} s")
@@ -119,14 +119,14 @@ class Asker:
 
     async def _attempt(self, request: dict[str, Any], listener: Listener) -> dict[str, Any]:
         try:
-            async with asyncio.timeout(self._asking.timeout):
+            async with asyncio.timeout(self._options["timeout"]):
                 await self._system.ask(request, listener)
         except asyncio.CancelledError:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
             raise Failed("the function cancelled itself") from None
         listener.stop()
-        if listener.elapsed_ms > self._asking.timeout * 1000:  # It kept the loop from running.
+        if listener.elapsed_ms > self._options["timeout"] * 1000:  # It kept the loop from running.
             raise TimeoutError
         with suppress(ValueError):
             fields: dict[str, Any] = self._without_secrets(storable(listener.fields()))

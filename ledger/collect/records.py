@@ -1,10 +1,10 @@
 """Asking a system its cases: the options, what was asked and replied, and the report."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Annotated, Any
 
 from ledger.model.listings import IngestedRun
-from ledger.model.options import Describing, Progress
+from ledger.model.options import Describing, Option, Progress, pairs, switch
 from ledger.model.record import Record
 from ledger.model.runs import Status
 
@@ -14,36 +14,39 @@ QUESTION, SESSION, HISTORY = "question", "session_id", "history"
 class Collecting(Describing, total=False):
     """Whom to ask and how, then what to record about the run, as for `ingest`."""
 
-    call: str | Callable[..., Any] | None
-    url: str | None
-    # A header's name, to the environment variable that holds its value.
-    header_env: Mapping[str, str]
-    # A request field or a tag, to the name that the system knows it by.
-    send: Mapping[str, str]
-    # A reply's field, to the result field that it is.
-    columns: Mapping[str, str]
-    concurrency: int
-    timeout: float
-    retries: int
-    trials: int
-    warmup: int
-    fresh: bool
+    call: Annotated[
+        str | Callable[..., Any] | None,
+        Option("call", "MODULE:FUNCTION", "A function to ask; or FILE.py:FUNCTION."),
+    ]
+    url: Annotated[str | None, Option("text", "URL", "An endpoint to POST each question to.")]
+    header_env: Annotated[
+        Mapping[str, str],
+        pairs(
+            "HEADER=VARIABLE",
+            "Send a header whose value is in the environment. It is never stored.",
+        ),
+    ]
+    send: Annotated[
+        Mapping[str, str],
+        pairs(
+            "OURS=THEIRS", "Send a request field or a tag under this name; OURS=- leaves it out."
+        ),
+    ]
+    columns: Annotated[
+        Mapping[str, str],
+        pairs("THEIRS=OURS", "Read a reply's field as another; THEIRS=- ignores it.", "column"),
+    ]
+    concurrency: Annotated[int, Option("positive", "N", "Questions in flight at once.", 4)]
+    timeout: Annotated[float, Option("seconds", "SECONDS", "For one whole answer.", 120)]
+    retries: Annotated[int, Option("count", "N", "After a 429, a 5xx or a dropped connection.", 3)]
+    trials: Annotated[int, Option("positive", "N", "Times to ask each case.", 1)]
+    warmup: Annotated[
+        int, Option("count", "N", "Questions to ask first, whose answers are not kept.", 0)
+    ]
+    fresh: Annotated[
+        bool, switch("Discard the answers that an interrupted try saved.", in_cycle=False)
+    ]
     progress: Progress | None
-
-
-class Asking(Record, frozen=True):
-    call: str | Callable[..., Any] | None = None
-    url: str | None = None
-    header_env: Mapping[str, str] = {}
-    send: Mapping[str, str] = {}
-    columns: Mapping[str, str] = {}
-    concurrency: int = 4
-    timeout: float = 120
-    retries: int = 3
-    trials: int = 1
-    warmup: int = 0
-    fresh: bool = False
-    progress: Progress | None = None
 
 
 class Turn(Record, frozen=True):

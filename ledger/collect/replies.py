@@ -18,7 +18,7 @@ from ledger.formats.run_file import read_run_file
 from ledger.model import limits, metrics
 from ledger.model.errors import LedgerError
 from ledger.model.names import fold, quoted
-from ledger.model.options import ReadOptions
+from ledger.model.options import Reading
 from ledger.model.runs import Evidence, RunFile
 
 RETRY = "retry"
@@ -203,7 +203,7 @@ def _row(reply: Reply, columns: Mapping[str, str], streams: bool) -> dict[str, A
 def read_replies(replies: Sequence[Reply], system: str, columns: Mapping[str, str]) -> RunFile:
     """A reply that cannot be read is its case's error, unless none can: then a flag is missing."""
     streams = any(reply.first_token_ms is not None for reply in replies)
-    as_they_are = ReadOptions(columns={name: name for name in columns.values() if name != "-"})
+    as_they_are = Reading(columns={name: name for name in columns.values() if name != "-"})
     with tempfile.TemporaryDirectory(prefix="ledger-") as folder:
 
         def read(some: Sequence[Reply]) -> RunFile:

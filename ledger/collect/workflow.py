@@ -4,12 +4,11 @@ import sys
 from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from time import perf_counter
-from typing import Any, Unpack
 
 from msgspec.structs import replace
 
 from ledger.collect.asking import Asker, System
-from ledger.collect.records import Asking, Collected, Collecting, Failure, Reply, Session
+from ledger.collect.records import Collected, Collecting, Failure, Reply, Session
 from ledger.collect.replies import gives_answer, read_replies, says_anything
 from ledger.collect.saved_replies import SavedReplies, saved_replies
 from ledger.collect.sessions import plan_sessions, request_names
@@ -19,11 +18,12 @@ from ledger.model.cases import RELEASE_ROLES, Case
 from ledger.model.digests import digest_of, short_id, to_json
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.names import counted, fold, listed, quoted, suggest
-from ledger.model.options import File, RunOptions
+from ledger.model.options import File, with_defaults
 from ledger.model.runs import RunFile
 from ledger.store.cases import read_cases
 from ledger.store.engines import Sqlite
 from ledger.store.suites import Suite, Version
+from ledger.workflows.ingest.admission import Admission
 from ledger.workflows.ingest.facts import ci_facts
 from ledger.workflows.ingest.store_run import settle_directions, store_run
 from ledger.workflows.workspace import DEFAULT_SUITE, Workspace, version_of
@@ -40,32 +40,32 @@ class Interrupted(KeyboardInterrupt):
     """Ctrl-C, with a word on what was saved."""
 
 
-def collect(workspace: Workspace, name: str, **options: Unpack[Collecting]) -> Collected:
+def collect(workspace: Workspace, name: str, given: Collecting) -> Collected:
     """The ledger is not locked while the system is asked. The run is of the cases as asked."""
     started = perf_counter()
-    asking, about = _settings(dict(options))
+    options = _checked(given)
     workspace = Workspace(
         workspace.database, DEFAULT_SUITE if workspace.suite is None else workspace.suite
     )
-    suite, version, cases = _prepare(workspace, name, about)
-    names = request_names(asking.send, cases)
-    sessions = plan_sessions(cases, names, asking.trials)
+    suite, version, cases = _prepare(workspace, name, options)
+    names = request_names(options["send"], cases)
+    sessions = plan_sessions(cases, names, options["trials"])
     # What a function named on a command line prints must not mix with that command's report.
-    with redirect_stdout(sys.stderr) if isinstance(asking.call, str) else nullcontext():
-        system = _system(asking, list(names.values()))
-        same = [suite.name, name, system.identity, names, dict(about.facts), ci_facts()]
-        with saved_replies(_saving_place(workspace, same), fresh=asking.fresh) as saved:
-            resumed = _ask(Asker(system, asking, names), sessions, saved, asking)
+    with redirect_stdout(sys.stderr) if isinstance(options["call"], str) else nullcontext():
+        system = _system(options, list(names.values()))
+        same = [suite.name, name, system.identity, names, dict(options["facts"]), ci_facts()]
+        with saved_replies(_saving_place(workspace, same), fresh=options["fresh"]) as saved:
+            resumed = _ask(Asker(system, options, names), sessions, saved, options)
             replies = [saved.replies[s.key, turn.case_id] for s in sessions for turn in s.turns]
             try:
-                replies = _with_substance(replies, cases, asking)
-                file = replace(read_replies(replies, system.name, asking.columns), name=name)
+                replies = _with_substance(replies, cases, options)
+                file = replace(read_replies(replies, system.name, options["columns"]), name=name)
                 with workspace.database.write() as connection:
-                    parent = workspace.run(connection, about.parent) if about.parent else None
-                    _, run = store_run(
-                        connection, suite, file, about, parent=parent, version=version
+                    parent = (
+                        workspace.run(connection, options["parent"]) if options["parent"] else None
                     )
-                    (run,) = settle_directions(connection, suite, about, [run])
+                    _, run = store_run(connection, suite, file, Admission(version), options, parent)
+                    (run,) = settle_directions(connection, suite, options, [run])
             except LedgerError as error:
                 raise LedgerError(*error.problems, _kept(saved)) from None
     failures = [
@@ -79,50 +79,51 @@ def collect(workspace: Workspace, name: str, **options: Unpack[Collecting]) -> C
     )
 
 
-def _settings(options: dict[str, Any]) -> tuple[Asking, RunOptions]:
+def _checked(given: Collecting) -> Collecting:
     problems, known = Problems(), Collecting.__annotations__
-    for key in options.keys() - known:
+    for key in given.keys() - known:
         problems.add("", f"collect has no option {key!r}{suggest(key, known)}")
-    asking = Asking(**{key: options.pop(key) for key in Asking.__struct_fields__ if key in options})
-    if (asking.call is None) == (asking.url is None):
+    problems.raise_any()
+    options = with_defaults(Collecting, given)
+    if (options["call"] is None) == (options["url"] is None):
         problems.add("", "name the system with one of --call MODULE:FUNCTION and --url URL")
-    if asking.header_env and asking.url is None:
+    if options["header_env"] and options["url"] is None:
         problems.add("--header-env", "only --url has headers")
     for key, (least, most) in _BOUNDS.items():
-        if type(value := getattr(asking, key)) is not int or not least <= value <= most:
+        if type(value := options.get(key)) is not int or not least <= value <= most:
             why = f"expected a whole number from {least} to {most:,}, got {quoted(value)}"
             problems.add(f"--{key}", why)
-    if type(asking.timeout) not in (int, float) or not 0 < asking.timeout <= 86_400:
-        why = f"expected seconds, above 0 and up to 86,400; got {quoted(asking.timeout)}"
+    if type(options["timeout"]) not in (int, float) or not 0 < options["timeout"] <= 86_400:
+        why = f"expected seconds, above 0 and up to 86,400; got {quoted(options['timeout'])}"
         problems.add("--timeout", why)
     problems.raise_any()
-    return asking, RunOptions(**options)
+    return options
 
 
 def _prepare(
-    workspace: Workspace, name: str, about: RunOptions
+    workspace: Workspace, name: str, options: Collecting
 ) -> tuple[Suite, Version, list[Case]]:
     """Storing is rehearsed first: a bad flag or a read-only ledger should cost no questions."""
     with workspace.database.rehearse() as connection:
         suite = workspace.suite_to_write(connection)
         version = version_of(connection, suite)
-        parent = workspace.run(connection, about.parent) if about.parent else None
+        parent = workspace.run(connection, options["parent"]) if options["parent"] else None
         empty = RunFile("", name, {}, [], {})
-        store_run(connection, suite, empty, about, parent=parent, version=version)
+        store_run(connection, suite, empty, Admission(version), options, parent)
         cases = [c for c in read_cases(connection, version).values() if c.role in RELEASE_ROLES]
     if not cases:
         raise LedgerError(f"suite {suite.name!r} has no replay or holdout case to ask")
     return suite, version, cases
 
 
-def _system(asking: Asking, fields: list[str]) -> System:
-    if asking.call is not None:
+def _system(options: Collecting, fields: list[str]) -> System:
+    if options["call"] is not None:
         from ledger.collect.function import Function
 
-        return Function(asking.call, fields)
+        return Function(options["call"], fields)
     from ledger.collect.endpoint import Endpoint
 
-    return Endpoint(str(asking.url), asking.header_env)
+    return Endpoint(str(options["url"]), options["header_env"])
 
 
 def _saving_place(workspace: Workspace, same: object) -> Path:
@@ -133,7 +134,7 @@ def _saving_place(workspace: Workspace, same: object) -> Path:
     return (file.parent if file else Path()) / f".ledger-collect-{key}.jsonl"
 
 
-def _ask(asker: Asker, sessions: list[Session], saved: SavedReplies, asking: Asking) -> int:
+def _ask(asker: Asker, sessions: list[Session], saved: SavedReplies, options: Collecting) -> int:
     """Returns how many answers were saved already.
 
     A conversation that was cut short starts again, since the system may have forgotten it.
@@ -154,8 +155,8 @@ def _ask(asker: Asker, sessions: list[Session], saved: SavedReplies, asking: Ask
             reply = replace(reply, retries=(*earlier.retries, *failed, *reply.retries))
         saved.add(session.key, reply)
         done += 1
-        if asking.progress:
-            asking.progress("Asking", done, total)
+        if options["progress"]:
+            options["progress"]("Asking", done, total)
 
     try:
         asker.ask(waiting, keep)
@@ -172,13 +173,13 @@ def _kept(saved: SavedReplies) -> str:
     )
 
 
-def _with_substance(replies: list[Reply], cases: list[Case], asking: Asking) -> list[Reply]:
+def _with_substance(replies: list[Reply], cases: list[Case], options: Collecting) -> list[Reply]:
     """An answer under another name would be stored, for good, as a run with none."""
     sound = [reply for reply in replies if reply.status == "ok"]
     needed = any(case.expectations.keywords for case in cases)
     labels = {fold(label) for case in cases for label in case.expectations.labels}
-    hollow = {id(reply) for reply in sound if not says_anything(reply, asking.columns, labels)}
-    unnamed = not any(gives_answer(reply, asking.columns) for reply in sound)
+    hollow = {id(reply) for reply in sound if not says_anything(reply, options["columns"], labels)}
+    unnamed = not any(gives_answer(reply, options["columns"]) for reply in sound)
     if sound and unnamed and (needed or len(hollow) == len(sound)):
         raise LedgerError(
             f"no reply has an 'answer' (the fields are: {listed(sound[0].fields) or 'none'}). "

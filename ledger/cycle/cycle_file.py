@@ -4,7 +4,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, get_args
 
+from ledger.audit.records import Auditing
+from ledger.collect.records import Collecting
 from ledger.cycle.records import Action, Round, Step
+from ledger.drafts.records import Extracting
 from ledger.formats.parsing import toml_keys, values
 from ledger.formats.parsing.source import Source
 from ledger.formats.parsing.toml_keys import count, flag, text, texts
@@ -12,20 +15,19 @@ from ledger.formats.policy import locate_policy
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.names import fold, listed, quoted, suggest
 from ledger.model.numbers import exact_decimal
+from ledger.model.options import Calibrating, Gating, Ingesting, Reading, declared
 
-_READING = "column encoding sheet decimal"
-_DESCRIBING = "set parent lower_is_better higher_is_better cutoffs relevance_level hashes_only"
-_KEYS: dict[Action, str] = {
-    "audit": "name chunks faq docs sources parent_chunk_size policy threshold column encoding "
-    "sheet hashes_only",
-    "collect": "name call url header_env send column concurrency timeout retries trials warmup "
-    f"max_failures {_DESCRIBING}",
-    "ingest": f"name files from partial add_cases {_READING} {_DESCRIBING}",
-    "gate": "of run baseline policy threshold cluster_by",
-    "calibrate": "name file thresholds false_accept_cost false_reject_cost max_false_accept_rate "
-    f"min_precision min_recall {_READING}",
-    "drafts extract": "of run output min_keyword_coverage",
-    "drafts feedback": f"file output {_READING}",
+Converters = dict[str, Callable[[Any], Any]]
+
+# Each step's options, and the arguments that it takes besides, with their syntax.
+_KEYS: dict[Action, tuple[type, dict[str, str]]] = {
+    "audit": (Auditing, {"name": "run"}),
+    "collect": (Collecting, {"name": "run", "max_failures": "count"}),
+    "ingest": (Ingesting, {"name": "run", "files": "patterns"}),
+    "gate": (Gating, {"of": "text", "run": "run"}),
+    "calibrate": (Calibrating, {"name": "run", "file": "path"}),
+    "drafts extract": (Extracting, {"of": "text", "run": "run", "output": "path"}),
+    "drafts feedback": (Reading, {"file": "path", "output": "path"}),
 }
 _NEEDS: dict[Action, tuple[str, ...]] = {
     "ingest": ("files",),
@@ -37,7 +39,6 @@ _ONE_OF: dict[Action, tuple[str, ...]] = {
     "audit": ("chunks", "faq", "docs"),
     "collect": ("call", "url"),
 }
-_RENAMED = {"column": "columns", "set": "facts", "threshold": "thresholds", "from": "format"}
 _MAKE_RUNS = "collect", "ingest"
 _TAKE_RUNS = "gate", "drafts extract"
 _FOR_PEOPLE = "promote", "approve", "draftsapprove"
@@ -49,7 +50,7 @@ def read_cycle(source: Source, date: str) -> Round:
     if source.path != file:
         raise source.error("a cycle must be a file, since its paths and lock are found beside it")
     known = _converters(file.parent, date)
-    top = {"lock": known["file"], "step": toml_keys.tables("step")}
+    top = {"lock": known["path"], "step": toml_keys.tables("step")}
     own = toml_keys.converted(toml_keys.read_toml(source), top, "", problems)
     steps: dict[str, Step] = {}
     for number, table in enumerate(own.get("step", ()), 1):
@@ -59,9 +60,7 @@ def read_cycle(source: Source, date: str) -> Round:
         except ValueError as error:
             problems.add(place, str(error))
             continue
-        keys = {key: known[key] for key in ("id", "do", "suite", *_KEYS[do].split())}
-        given = toml_keys.converted(table, keys, place, problems)
-        step = _step(do, given, steps, date)
+        step = _step(do, _converted(table, do, known, place, problems), steps, date)
         for fault in _faults(step, table, steps):
             problems.add(place, fault)
         if not problems and (lost := _lost_run(step, table, steps)):  # Else it may be an echo.
@@ -84,6 +83,22 @@ def _action(given: object) -> Action:
     raise ValueError(f"`do` must be one of {listed(actions)}; got {quoted(given)}")
 
 
+def _converted(
+    table: dict[str, Any], do: Action, known: Converters, place: str, problems: Problems
+) -> dict[str, Any]:
+    """The step's values, under their Python keywords."""
+    options, arguments = _KEYS[do]
+    keys = dict.fromkeys(("id", "do", "suite"), text) | {k: known[s] for k, s in arguments.items()}
+    keywords = {}
+    for keyword, option in declared(options).items():
+        if (syntax := option.syntax) and option.in_cycle:
+            key = option.name or keyword
+            keywords[key] = keyword
+            keys[key] = known[syntax] if isinstance(syntax, str) else toml_keys.one_of(*syntax)
+    given = toml_keys.converted(table, keys, place, problems)
+    return {keywords.get(key, key): value for key, value in given.items() if key != "do"}
+
+
 def _step(do: Action, given: dict[str, Any], earlier: dict[str, Step], date: str) -> Step:
     alike = sum(step.do == do for step in earlier.values())
     name = given.pop("id", do.replace(" ", "-") + (f"-{alike + 1}" if alike else ""))
@@ -93,7 +108,7 @@ def _step(do: Action, given: dict[str, Any], earlier: dict[str, Step], date: str
         of = makers[-1].id if makers else None
     if do in ("audit", *_MAKE_RUNS):
         given.setdefault("name", f"{name}-{date}")
-    return Step(name, do, suite, of, {_RENAMED.get(k, k): v for k, v in given.items() if k != "do"})
+    return Step(name, do, suite, of, given)
 
 
 def _faults(step: Step, table: dict[str, Any], earlier: dict[str, Step]) -> Iterator[str]:
@@ -118,7 +133,9 @@ def _lost_run(step: Step, table: dict[str, Any], earlier: dict[str, Step]) -> st
     return None
 
 
-def _converters(folder: Path, date: str) -> dict[str, Callable[[Any], Any]]:
+def _converters(folder: Path, date: str) -> Converters:
+    """For each syntax of an option, the function that reads its TOML value."""
+
     def name(value: Any) -> str:
         return text(value).replace("{date}", date)
 
@@ -153,30 +170,27 @@ def _converters(folder: Path, date: str) -> dict[str, Callable[[Any], Any]]:
 
         return converted
 
-    by_converter: dict[Callable[[Any], Any], str] = {
-        text: "id do suite of url encoding sheet from cluster_by",
-        name: "name run baseline parent",
-        path: "chunks faq docs file output",
-        each(pattern): "files",
-        policy: "policy",
-        call: "call",
-        texts: "lower_is_better higher_is_better",
-        _sources: "sources",
-        pairs: "column set threshold header_env send",
-        flag: "hashes_only partial add_cases",
-        count: "retries warmup max_failures relevance_level",
-        _positive: "parent_chunk_size concurrency trials",
-        each(count): "cutoffs",
-        exact_decimal: "false_accept_cost false_reject_cost max_false_accept_rate min_precision "
-        "min_recall min_keyword_coverage",
-        each(exact_decimal): "thresholds",
-        _seconds: "timeout",
-        toml_keys.one_of(".", ","): "decimal",
+    return {
+        "text": text,
+        "run": name,
+        "path": path,
+        "patterns": each(pattern),
+        "policy": policy,
+        "call": call,
+        "texts": texts,
+        "words": _words,
+        "pairs": pairs,
+        "switch": flag,
+        "count": count,
+        "positive": _positive,
+        "counts": each(count),
+        "number": exact_decimal,
+        "numbers": each(exact_decimal),
+        "seconds": _seconds,
     }
-    return {key: convert for convert, keys in by_converter.items() for key in keys.split()}
 
 
-def _sources(value: Any) -> list[str]:
+def _words(value: Any) -> list[str]:
     return [part.strip() for item in texts(value) for part in item.split(",")]
 
 

@@ -5,7 +5,7 @@ None approves, promotes, stores a threshold or changes a policy.
 
 import shlex
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
 from glob import glob
 from pathlib import Path
@@ -22,9 +22,9 @@ from ledger.model.decision import Decision
 from ledger.model.errors import LedgerError
 from ledger.model.listings import IngestedRun
 from ledger.model.names import counted, listed, revision_label
-from ledger.model.options import Progress, ReadOptions, RunOptions
+from ledger.model.options import Progress
 from ledger.model.record import Record
-from ledger.workflows.decide.calibrate import calibrate, fit_settings
+from ledger.workflows.decide.calibrate import calibrate
 from ledger.workflows.decide.gate import gate
 from ledger.workflows.ingest.files import ingest
 from ledger.workflows.workspace import Workspace
@@ -48,11 +48,10 @@ class Task(Record, frozen=True):
             raise LedgerError(f"its run is in suite {suite!r}, not {self.suite!r}")
         return replace(self, suite=suite, options=self.options | {"run": run})
 
-    def take(self, names: Collection[str]) -> dict[str, Any]:
-        return {name: self.options.pop(name) for name in names if name in self.options}
-
-    def reading(self) -> ReadOptions:
-        return ReadOptions(**self.take(ReadOptions.__struct_fields__), progress=self.progress)
+    def take(self, *arguments: str, **more: Any) -> tuple[Any, ...]:
+        """The values of these arguments, and then the other options, with `more` among them."""
+        options = self.options | more
+        return *(options.pop(name, None) for name in arguments), options
 
 
 class Done(Record, frozen=True):
@@ -83,7 +82,7 @@ def _audit(task: Task) -> Done:
     workspace = replace(
         task.ledger, suite=task.suite
     )  # Never the suite of the round's other steps.
-    found = audit(workspace, progress=task.progress, **task.options)
+    found = audit(workspace, *task.take("name", progress=task.progress))
     run = found.provenance.candidate
     return replace(
         _verdict(found, f" with {counted(len(found.findings), 'finding')}"),
@@ -94,7 +93,7 @@ def _audit(task: Task) -> Done:
 
 
 def _gate(task: Task) -> Done:
-    decision = gate(task.workspace, **task.options)
+    decision = gate(task.workspace, *task.take("run"))
     return _verdict(decision, f" against {decision.baseline}" if decision.baseline else "")
 
 
@@ -108,7 +107,7 @@ def _collect(task: Task) -> Done:
     allowed = task.options.pop("max_failures", 0)
     if "call" in task.options and (folder := str(task.folder.resolve())) not in sys.path:
         sys.path.insert(0, folder)
-    found = collect(task.workspace, fresh=True, progress=task.progress, **task.options)
+    found = collect(task.workspace, *task.take("name", fresh=True, progress=task.progress))
     run, failures = found.run, [f"{one.case_id}: {one.error}" for one in found.failures]
     label = revision_label(run.name, run.revision)
     done = Done("ok", f"{label}: {found.answered:,} of {run.results:,} answered", found)
@@ -126,10 +125,9 @@ def _matching(given: str, folder: Path) -> list[Path]:
 
 
 def _ingest(task: Task) -> Done:
-    own = task.take(["name", "files"])
-    files = [file for given in own["files"] for file in _matching(given, task.folder)]
-    reading, about = task.reading(), RunOptions(**task.options)
-    found = ingest(task.workspace, files, reading, about, name=own["name"], only_runs=True)
+    name, patterns, options = task.take("name", "files", progress=task.progress)
+    files = [file for given in patterns for file in _matching(given, task.folder)]
+    found = ingest(task.workspace, files, options, name=name, only_runs=True)
     runs = [
         f"{revision_label(run.name, run.revision)}: {counted(run.results, 'result')}"
         for run in found.runs
@@ -139,23 +137,21 @@ def _ingest(task: Task) -> Done:
 
 def _calibrate(task: Task) -> Done:
     """A stored fit would reach any policy file that names it, so the round only rehearses one."""
-    own, reading = task.take(["file", "name"]), task.reading()
-    settings = fit_settings(**task.options)
     fit = calibrate(
-        task.workspace, own["file"], reading, settings, name=own.get("name"), dry_run=True
+        task.workspace, *task.take("file", "name", dry_run=True, progress=task.progress)
     )
     summary = f"proposes the threshold {fit.chosen_threshold} from {fit.sample_count:,} labels"
     return Done("ok", summary, fit, notes=fit.notes + fit.warnings)
 
 
-def _drafted(draft: Callable[..., Drafted], task: Task) -> Done:
+def _drafted(draft: Callable[..., Drafted], origin: str, task: Task) -> Done:
     """The folder is made here, since nobody is there to make one that is named for the date."""
     folder = Path(task.options["output"]).parent
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise LedgerError(f"{folder}: cannot be made: {error.strerror}") from None
-    found = draft(task.workspace, **task.options)
+    found = draft(task.workspace, *task.take(origin, "output"))
     review = f"ledger drafts approve {shlex.quote(found.file)} --reviewer NAME"
     summary = f"{counted(len(found.drafts), 'draft')} in {found.file}"
     return Done("ok", summary, found, notes=found.notes, command=review if found.drafts else None)
@@ -167,6 +163,6 @@ STEPS: dict[Action, Callable[[Task], Done]] = {
     "ingest": _ingest,
     "gate": _gate,
     "calibrate": _calibrate,
-    "drafts extract": partial(_drafted, extract_drafts),
-    "drafts feedback": partial(_drafted, feedback_drafts),
+    "drafts extract": partial(_drafted, extract_drafts, "run"),
+    "drafts feedback": partial(_drafted, feedback_drafts, "file"),
 }

@@ -10,6 +10,7 @@ from ledger.drafts.records import (
     FEEDBACK,
     ORIGIN,
     REVIEWER,
+    Approving,
     Draft,
     case_digest,
 )
@@ -17,7 +18,7 @@ from ledger.model.cases import LEFT_HOLDOUT, LONGEST_TAG, NO_EXPECTATIONS, RELEA
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.listings import SuiteChange
 from ledger.model.names import counted, listed, quoted
-from ledger.model.options import File, ReadOptions
+from ledger.model.options import File, with_defaults
 from ledger.store.cases import read_cases
 from ledger.store.suites import current_version
 from ledger.workflows.ingest.cases import revise_suite
@@ -26,27 +27,18 @@ from ledger.workflows.workspace import Workspace
 
 
 def approve_drafts(
-    workspace: Workspace,
-    file: File,
-    reviewer: str,
-    *,
-    encoding: str = "utf-8",
-    hashes_only: bool = False,
-    dry_run: bool = False,
+    workspace: Workspace, file: File, reviewer: str, given: Approving
 ) -> SuiteChange:
+    options = with_defaults(Approving, given)
     reviewer = reviewer.strip()
     if not 0 < len(reviewer) <= LONGEST_TAG or not reviewer.isprintable():
         why = f"a name of 1 to {LONGEST_TAG} characters, not {quoted(reviewer)}"
         raise LedgerError(f"--reviewer needs {why}")
-    (every,) = read_each([file], ReadOptions(encoding), read_drafts)
+    (every,) = read_each([file], {"encoding": options["encoding"]}, read_drafts)
     drafts = [draft for draft in every if draft.approve]
     if not drafts:
         raise LedgerError(f'{file}: every draft says "approve": false')
-    with (
-        workspace.database.rehearse()
-        if dry_run
-        else workspace.database.write(create=True) as connection
-    ):
+    with workspace.database.write(create=True, dry_run=options["dry_run"]) as connection:
         suite = _home(workspace, file, drafts).suite_to_write(connection)
         stored = read_cases(connection, current_version(connection, suite.key))
         problems, cases = Problems(str(file)), {}
@@ -60,11 +52,11 @@ def approve_drafts(
         note = f"drafts from {file}, approved by {reviewer}"
         whole = list((cases | moved).values())
         change = revise_suite(
-            connection, suite, whole, note, overwrite=True, hashes_only=hashes_only
+            connection, suite, whole, note, overwrite=True, hashes_only=options["hashes_only"]
         )
     notes = [f"{counted(len(every) - len(drafts), 'draft')} held back"] if every != drafts else []
     notes += [f"moved from holdout to replay, for good: {listed(moved)}"] if moved else []
-    return replace(change, notes=notes, dry_run=dry_run)
+    return replace(change, notes=notes, dry_run=options["dry_run"])
 
 
 def _home(workspace: Workspace, file: File, drafts: list[Draft]) -> Workspace:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -15,7 +15,7 @@ from ledger.drafts.records import (
     Draft,
     Drafted,
     DraftSummary,
-    ReadingFeedback,
+    Extracting,
     case_digest,
     reviewable,
 )
@@ -26,7 +26,7 @@ from ledger.model.digests import Erased, digest_of, short_id
 from ledger.model.errors import LedgerError
 from ledger.model.names import counted, listed
 from ledger.model.numbers import UNIT, exact_decimal, from_units, shown, to_units
-from ledger.model.options import Figure, File, ReadOptions
+from ledger.model.options import Figure, File, Reading, with_defaults
 from ledger.model.runs import Details, Result, Run
 from ledger.model.scopes import scope_of
 from ledger.model.text_match import normalize
@@ -44,11 +44,9 @@ from ledger.workflows.workspace import DEFAULT_SUITE, Workspace
 _MOST_SOURCES, _LONGEST_EXCERPT = 10, 200
 
 
-def extract_drafts(
-    workspace: Workspace, run: str, output: File, *, min_keyword_coverage: Figure = 0.7
-) -> Drafted:
+def extract_drafts(workspace: Workspace, run: str, output: File, options: Extracting) -> Drafted:
     """A draft for each release case that failed in any trial, showing its worst one."""
-    least = _share(min_keyword_coverage)
+    least = _share(with_defaults(Extracting, options)["min_keyword_coverage"])
     drafts, holdout = [], []
     with workspace.database.read() as connection:
         found = workspace.run(connection, run)
@@ -139,11 +137,9 @@ def _observed(case: Case, result: Result, trials: int) -> dict[str, Any]:
     return {name: value for name, value in seen.items() if value}
 
 
-def feedback_drafts(
-    workspace: Workspace, file: File, output: File, **reading: Unpack[ReadingFeedback]
-) -> Drafted:
+def feedback_drafts(workspace: Workspace, file: File, output: File, options: Reading) -> Drafted:
     """One draft for each question in each scope. If that is a case already, it has its id."""
-    (feedback,) = read_each([file], ReadOptions(**reading), read_feedback)
+    (feedback,) = read_each([file], with_defaults(Reading, options), read_feedback)
     alike: dict[str, list[Complaint]] = {}
     for complaint in feedback.complaints:
         alike.setdefault(_asked(complaint.question, complaint.scope), []).append(complaint)

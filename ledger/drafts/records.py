@@ -1,12 +1,13 @@
 """Drafts: failures and complaints on their way, through a person, to being cases."""
 
-from typing import Any, TypedDict
+from decimal import Decimal
+from typing import Annotated, Any, TypedDict
 
 from msgspec.structs import replace
 
 from ledger.model.cases import LEFT_HOLDOUT, Case
 from ledger.model.digests import digest_of, short_id, text_hash
-from ledger.model.options import Figure, Reading
+from ledger.model.options import DryRun, Encoding, Figure, HashesOnly, Option
 from ledger.model.record import Record
 
 # The tags in which an approval is recorded. As part of a suite version, they are never lost.
@@ -17,17 +18,15 @@ FEEDBACK = "feedback"
 
 
 class Extracting(TypedDict, total=False):
-    min_keyword_coverage: Figure
-
-
-class ReadingFeedback(Reading, total=False):
-    pass
+    min_keyword_coverage: Annotated[
+        Figure, Option("number", "SHARE", "Draft the answers that cover less.", Decimal("0.7"))
+    ]
 
 
 class Approving(TypedDict, total=False):
-    encoding: str
-    hashes_only: bool
-    dry_run: bool
+    encoding: Encoding
+    hashes_only: HashesOnly
+    dry_run: DryRun
 
 
 class Draft(Record, frozen=True):

@@ -72,7 +72,7 @@ _NOT_ONLY_RUNS = "policy", "fixture", "ragas", "results"
 
 def read_content(source: Source) -> list[Content]:
     """What `ingest` takes: runs, a fixture or a policy."""
-    wanted = source.options.format
+    wanted = source.options["format"]
     for known in FORMATS:
         if fold(known.name) == fold(wanted) if wanted else known.recognises(source):
             return list(known.read(source))

@@ -54,7 +54,7 @@ class Layout:
         self.columns: dict[str, Column] = {}
         self._required, self._groups = tuple(required), {fold(group): group for group in groups}
         self._table: Table | None = None
-        self._renames = {fold(theirs): theirs for theirs in source.options.columns}
+        self._renames = {fold(theirs): theirs for theirs in source.options["columns"]}
         known = converters(values.Numbers())
         self._known = {fold(field): field for field in known}
         self._known |= {other: field for other, field in _SYNONYMS.items() if field in known}
@@ -63,7 +63,7 @@ class Layout:
         self._converters = converters(self.numbers)
 
     def _open(self) -> values.Numbers:
-        source, stated = self.source, self.source.options.decimal
+        source, stated = self.source, self.source.options["decimal"]
         if not source.is_json:
             try:
                 table = self._table = Table(source, self._header_score)
@@ -92,7 +92,7 @@ class Layout:
         spelled = header.strip()
         if theirs := self._renames.get(fold(spelled)):
             self.source.mapped.add(theirs)
-            spelled = self.source.options.columns[theirs]
+            spelled = self.source.options["columns"][theirs]
         group, dot, member = spelled.partition(".")
         if not fold(spelled) or _INDEX.fullmatch(fold(spelled)):
             return Column(header, IGNORED)

@@ -1,24 +1,16 @@
 """A suite's whole history, as the dashboard shows it."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from ledger.model.cases import Role
 from ledger.model.history import Blocked, Trend
 from ledger.model.listings import DecisionSummary
 from ledger.model.numbers import Number
-from ledger.model.options import Period
 from ledger.model.record import Record
 
 # A case in one run. It is "broken" from the run after it "broke" until it has "recovered";
 # "changed" is a new wording or judge, which cannot be held against the parent.
 State = Literal["steady", "broke", "broken", "recovered", "unmeasured", "changed", "absent"]
-
-
-class Charting(Period, total=False):
-    """What a dashboard covers."""
-
-    metrics: Sequence[str]
 
 
 class CaseTrack(Record, frozen=True):

@@ -1,13 +1,20 @@
-"""Options that several public methods share: as keyword arguments, and with their defaults."""
+"""Options, each declared once, as a key of a TypedDict.
+
+The key is the Python keyword. Its `Option` holds the default, and makes the command line's flag
+and the cycle file's key. A key with no `Option` is for Python alone, and defaults to None.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
+from functools import cache
 from os import PathLike
-from typing import Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict, TypeVar, cast, get_args
 
+from ledger.model.cases import ROLES
 from ledger.model.record import Record
 
+T = TypeVar("T", bound=Mapping[str, object])
 File = str | PathLike[str]
 Figure = int | float | Decimal
 # Called with what is being worked on, how much of it is done, and how much there is.
@@ -16,73 +23,168 @@ Progress = Callable[[str, int, int], None]
 # those, and "all" for every case that was judged.
 Detail = int | Literal["flagged", "all"]
 
+# How a value is written on the command line or in a cycle file; a tuple lists the choices.
+Syntax = (
+    Literal["text", "run", "path", "policy", "call", "switch", "pairs", "seconds", "number"]
+    | Literal["count", "positive", "texts", "words", "repeated", "counts", "numbers"]
+    | tuple[str, ...]
+)
+
+
+class Option(Record, frozen=True):
+    # None where only Python has the option.
+    syntax: Syntax | None = None
+    metavar: str | None = None
+    help: str | None = None
+    default: Any = None
+    # Its name as a flag and in a cycle file, where that is not the keyword.
+    name: str | None = None
+    in_cycle: bool = True
+
+
+@cache
+def declared(options: type) -> dict[str, Option]:
+    return {
+        key: next((part for part in get_args(hint) if isinstance(part, Option)), Option())
+        for key, hint in options.__annotations__.items()
+    }
+
+
+def with_defaults(options: type[T], given: Mapping[str, object]) -> T:
+    """Every key of the TypedDict, as given or else at its default."""
+    known = declared(options)
+    for key in given.keys() - known:
+        raise TypeError(f"unexpected keyword argument {key!r}")
+    return cast(T, {key: option.default for key, option in known.items()} | dict(given))
+
+
+def pairs(metavar: str, help: str, name: str | None = None) -> Option:
+    return Option("pairs", metavar, help, {}, name)
+
+
+def switch(help: str, *, in_cycle: bool = True) -> Option:
+    return Option("switch", None, help, False, in_cycle=in_cycle)
+
+
+Encoding = Annotated[str, Option("text", None, "The text's encoding, if not UTF-8.", "utf-8")]
+HashesOnly = Annotated[bool, switch("Store hashes in place of texts.")]
+DRY_RUN = switch("Check and report, but store nothing.", in_cycle=False)
+DryRun = Annotated[bool, DRY_RUN]
+
 
 class Reading(TypedDict, total=False):
     """How to read a file."""
 
-    encoding: str
-    columns: Mapping[str, str]
-    sheet: str | None
-    decimal: str | None
+    columns: Annotated[
+        Mapping[str, str],
+        pairs("THEIRS=OURS", "Read a column as another field; THEIRS=- ignores it.", "column"),
+    ]
+    encoding: Encoding
+    sheet: Annotated[str | None, Option("text", "NAME", "The sheet of an xlsx workbook.")]
+    decimal: Annotated[
+        str | None, Option((".", ","), None, "The decimal mark, if it is ambiguous.")
+    ]
     format: str | None
     progress: Progress | None
-
-
-class ReadOptions(Record, frozen=True):
-    encoding: str = "utf-8"
-    # A column's name in the file, to the field that it is.
-    columns: Mapping[str, str] = {}
-    sheet: str | None = None
-    decimal: str | None = None
-    # A format's name, where the content should not decide.
-    format: str | None = None
-    progress: Progress | None = None
 
 
 class Describing(TypedDict, total=False):
     """What to record about a run, and how to score it."""
 
-    facts: Mapping[str, str]
-    parent: str | None
-    date: str | datetime | None
-    lower_is_better: Sequence[str]
-    higher_is_better: Sequence[str]
-    cutoffs: Sequence[int]
-    relevance_level: int
-    hashes_only: bool
+    facts: Annotated[
+        Mapping[str, str],
+        pairs("KEY=VALUE", "A contract field, such as judgeVersion, or a build fact.", "set"),
+    ]
+    parent: Annotated[
+        str | None, Option("run", "RUN", "The run that history measures changes from.")
+    ]
+    date: Annotated[
+        str | datetime | None,
+        Option("text", "ISO_DATE", "When the run was made, to backfill old ones.", in_cycle=False),
+    ]
+    lower_is_better: Annotated[
+        Sequence[str], Option("texts", "METRICS", "Declare these metrics' direction.", ())
+    ]
+    higher_is_better: Annotated[Sequence[str], Option("texts", "METRICS", "Likewise.", ())]
+    cutoffs: Annotated[Sequence[int], Option("counts", "K,K", "For recall@k and its kin.", (5, 10))]
+    relevance_level: Annotated[int, Option("count", "GRADE", "The lowest relevant grade.", 1)]
+    hashes_only: HashesOnly
 
 
-class RunOptions(Record, frozen=True):
-    partial: bool = False
-    add_cases: bool = False
-    # Contract fields and build facts.
-    facts: Mapping[str, str] = {}
-    parent: str | None = None
-    date: str | datetime | None = None
-    lower_is_better: Sequence[str] = ()
-    higher_is_better: Sequence[str] = ()
-    cutoffs: Sequence[int] = (5, 10)
-    relevance_level: int = 1
-    hashes_only: bool = False
+_FORMATS = (
+    "results, fixture, policy, promptfoo, inspect, ragas, deepeval, trec, junit or core-chain "
+    "[default: by content]."
+)
 
 
-class Ingesting(Reading, Describing, total=False):
-    partial: bool
-    add_cases: bool
+class Ingesting(Describing, Reading, total=False):
+    partial: Annotated[bool, switch("Accept an incomplete run; absent cases count as missing.")]
+    add_cases: Annotated[bool, switch("Add cases that the suite lacks, and adopt changed ones.")]
+    format: Annotated[str | None, Option("text", "FORMAT", _FORMATS, name="from")]
+
+
+class Gating(TypedDict, total=False):
+    baseline: Annotated[
+        str | None, Option("run", "RUN", "[default: the run's fixture's, or the promoted run]")
+    ]
+    policy: Annotated[
+        File | None,
+        Option("policy", "FILE_OR_PRESET", "[default: the suite's, or the preset default]"),
+    ]
+    thresholds: Annotated[
+        Mapping[str, Figure | str] | None,
+        pairs("GATE=NUMBER", "Override a gate's threshold; the decision says so.", "threshold"),
+    ]
+    cluster_by: Annotated[
+        str | None, Option("text", "TAG", "Cluster the intervals by this tag, not by family.")
+    ]
+    detail: Annotated[Detail, Option(default=20)]
+
+
+class Calibrating(Reading, total=False):
+    thresholds: Annotated[
+        Sequence[Figure], Option("numbers", "A,B,C", "[default: every observed score]", ())
+    ]
+    false_accept_cost: Annotated[Figure, Option("number", default=2)]
+    false_reject_cost: Annotated[Figure, Option("number", default=1)]
+    max_false_accept_rate: Annotated[
+        Figure | None, Option("number", None, "The highest share of bad answers accepted.")
+    ]
+    min_precision: Annotated[
+        Figure | None, Option("number", None, "The lowest share of accepted answers that are good.")
+    ]
+    min_recall: Annotated[
+        Figure | None, Option("number", None, "The lowest share of good answers accepted.")
+    ]
+    judge_version: str | None
+    dry_run: DryRun
 
 
 class Period(TypedDict, total=False):
-    since: str | datetime | None
-    until: str | datetime | None
-    last: int | None
+    since: Annotated[
+        str | datetime | None, Option("text", "ISO_DATE", "Only runs from this time on.")
+    ]
+    until: Annotated[
+        str | datetime | None, Option("text", "ISO_DATE", "Only runs up to this time.")
+    ]
+    last: Annotated[int | None, Option("positive", "N", "Only the last N runs.")]
 
 
-class Filtering(Period, total=False):
+class Charting(Period, total=False):
+    """What a trend or a dashboard covers."""
+
+    metrics: Annotated[
+        Sequence[str], Option("repeated", "NAME", "In place of the default metrics.", (), "metric")
+    ]
+
+
+class Filtering(Charting, total=False):
     """Which regressions to list."""
 
-    metrics: Sequence[str]
-    run: str | None
-    tags: Mapping[str, str]
-    role: str | None
-    critical: bool | None
-    min_drop: Figure
+    run: Annotated[str | None, Option("run", "RUN", "Only this run's.")]
+    tags: Annotated[Mapping[str, str], pairs("NAME=VALUE", "Only cases with this tag.", "tag")]
+    role: Annotated[str | None, Option(ROLES, None, "Only cases of this role.")]
+    critical: Annotated[
+        bool | None, Option("switch", None, "Only such cases.", name="critical/--non-critical")
+    ]
+    min_drop: Annotated[Figure, Option("number", None, "Only drops of at least this size.", 0)]

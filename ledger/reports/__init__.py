@@ -8,7 +8,9 @@ def render(result: object, format: str = "table", *, full: bool = False, text: b
     "html", which shows the cases that it holds: ask for `detail="all"`. A dashboard has "html".
     `full` lays a decision out as `show decision` does, and `text=False` is `--no-text`.
     """
+    from ledger.model.decision import Decision
     from ledger.reports import views
-    from ledger.reports.view_of import view_of
 
-    return views.render(view_of(result, full=full), result, format, text=text)
+    if full and isinstance(result, Decision):
+        return views.render(result, format, Decision, text=text, full=True)
+    return views.render(result, format, text=text)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 
 from ledger.audit.records import FINDING_KINDS, Audit, Finding
 from ledger.model.names import counted, listed
@@ -20,18 +19,13 @@ from ledger.reports.page import (
     Title,
     command_line,
 )
-from ledger.reports.views import View
 
 BRIEF_FINDINGS = 20
 _PARTS = {"files": ("file",), "chunks": ("chunk",), "faqEntries": ("FAQ entry", "FAQ entries")}
 
 
-def audit_view(most: int | None = BRIEF_FINDINGS) -> View:
-    """`most` is how many findings its page shows."""
-    return View(partial(_page, most=most), _rows)
-
-
-def _page(audit: Audit, most: int | None) -> Page:
+def audit_page(audit: Audit, most: int | None = BRIEF_FINDINGS) -> Page:
+    """`most` is how many findings it shows."""
     against = f" against {audit.baseline}" if audit.baseline else ""
     parts = ", ".join(counted(count, *_PARTS[part]) for part, count in audit.audited.items())
     page: Page = [
@@ -47,7 +41,7 @@ def _page(audit: Audit, most: int | None) -> Page:
         ]
         page += [Heading("Gates"), Table(("", "gate", "found", "allowed"), rows, figures=(2,))]
     chosen = _sample(audit.findings, most)
-    page += [Heading("Assessment"), *map(_finding, chosen)] if chosen else []
+    page += [Heading("Findings"), *map(_finding, chosen)] if chosen else []
     if rest := len(audit.findings) - len(chosen):
         page.append(Paragraph(f"… and {rest:,} more; --cases all or --format csv lists them all."))
     if notes := list(_notes(audit)):
@@ -100,7 +94,7 @@ def _next_step(audit: Audit) -> Command:
     return Command("Next", command_line(verb, f"{run.name}@{run.revision}", audit.suite))
 
 
-def _rows(audit: Audit) -> list[Row]:
+def finding_rows(audit: Audit) -> list[Row]:
     """With the same columns whatever was found."""
     blank = dict.fromkeys(Finding.__struct_encode_fields__)
     return [blank | row for row in plain_data(audit.findings)]

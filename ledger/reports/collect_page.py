@@ -2,10 +2,8 @@
 
 from ledger.collect.records import Collected
 from ledger.model.names import counted, revision_label
-from ledger.reports.data import plain_data
 from ledger.reports.listing_pages import directions
 from ledger.reports.page import Command, Heading, Page, Paragraph, Table, Title, command_line
-from ledger.reports.views import View
 
 
 def collect_page(collected: Collected) -> Page:
@@ -22,6 +20,3 @@ def collect_page(collected: Collected) -> Page:
         page += [Heading("Failed"), Table(("case", "trial", "status", "error"), rows, most=20)]
     page.append(Paragraph(" ".join(directions([run]))))
     return [*page, Command("Next", command_line("gate", label, collected.suite))]
-
-
-COLLECTED = View(collect_page, lambda collected: [plain_data(collected)])

@@ -6,7 +6,6 @@ from ledger.cycle.records import Cycle
 from ledger.model.names import counted, listed
 from ledger.reports.data import Row, plain_data
 from ledger.reports.page import Bullets, Command, Heading, Page, Table, Title
-from ledger.reports.views import View
 
 
 def cycle_page(cycle: Cycle) -> Page:
@@ -33,9 +32,6 @@ def cycle_page(cycle: Cycle) -> Page:
     return page + [Command(f"For {step.id}", step.command) for step in steps if step.command]
 
 
-def _rows(cycle: Cycle) -> list[Row]:
+def step_rows(cycle: Cycle) -> list[Row]:
     rows = plain_data([replace(step, result=None) for step in cycle.steps])
     return [{name: value for name, value in row.items() if name != "result"} for row in rows]
-
-
-CYCLE = View(cycle_page, _rows)

@@ -26,7 +26,9 @@ BRIEF_CASES = 3
 _BRIEF_GATES, _BRIEF_METRICS = 6, 6
 
 
-def decision_page(decision: Decision, *, full: bool, most_cases: int = BRIEF_CASES) -> Page:
+def decision_page(
+    decision: Decision, *, full: bool = False, most: int | None = BRIEF_CASES
+) -> Page:
     """`gate` prints it briefly; `show decision` in full."""
     against = f" against {decision.baseline}" if decision.baseline else ""
     page: Page = [
@@ -37,7 +39,7 @@ def decision_page(decision: Decision, *, full: bool, most_cases: int = BRIEF_CAS
         ),
         Paragraph(_outline(decision)),
         *_gates(decision, full),
-        *_cases(decision, full, most_cases),
+        *_cases(decision, full, most),
         *_metrics(decision, full),
     ]
     if notes := decision.warnings + decision.disclosures:
@@ -105,7 +107,7 @@ def _gates(decision: Decision, full: bool) -> Iterator[Block]:
         yield Bullets(notes)
 
 
-def _cases(decision: Decision, full: bool, most: int) -> Iterator[Block]:
+def _cases(decision: Decision, full: bool, most: int | None) -> Iterator[Block]:
     flagged, abstained = decision.flagged_cases, set(decision.unexpected_abstention_case_ids)
     cases = flagged if full else flagged[:most]
     if cases:

@@ -2,11 +2,9 @@
 
 import shlex
 
-from ledger.drafts.records import FEEDBACK, Drafted, DraftSummary
+from ledger.drafts.records import FEEDBACK, Drafted
 from ledger.model.names import counted
-from ledger.reports.data import plain_data
 from ledger.reports.page import Command, Page, Paragraph, Table, Title
-from ledger.reports.views import View
 
 
 def drafted_page(drafted: Drafted) -> Page:
@@ -35,6 +33,3 @@ def drafted_page(drafted: Drafted) -> Page:
         Paragraph(f'{task}, and delete those you do not want or set their "approve" to false.'),
         Command("Then", f"ledger drafts approve {shlex.quote(drafted.file)} --reviewer NAME"),
     ]
-
-
-DRAFTED = View(drafted_page, lambda drafted: plain_data(drafted.drafts), row=DraftSummary)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 from ledger.model.calibration import CalibrationReport
+from ledger.model.fixture_report import Check
 from ledger.model.listings import (
     CaseListing,
     DecisionSummary,
@@ -17,6 +18,7 @@ from ledger.model.listings import (
 )
 from ledger.model.names import counted, listed, revision_label
 from ledger.model.numbers import shown
+from ledger.reports.data import Row
 from ledger.reports.history_pages import MOST_ROWS
 from ledger.reports.page import Bullets, Command, Facts, Heading, Page, Paragraph, Table, Title
 
@@ -250,3 +252,18 @@ def calibration_page(fit: CalibrationReport) -> Page:
             f"calibration = {json.dumps(fit.name, ensure_ascii=False)}",
         ),
     ]
+
+
+def check_rows(check: Check) -> list[Row]:
+    return [
+        {
+            "decision": one.decision,
+            "candidate": one.name,
+            "decisionId": check.decision_ids[one.name],
+        }
+        for one in check.report.candidates
+    ]
+
+
+def check_page(check: Check) -> Page:
+    return [Table(("verdict", "candidate", "decision"), [[*r.values()] for r in check_rows(check)])]

@@ -1,13 +1,11 @@
 """Verification, redaction and transfers, for people."""
 
 from ledger.model.names import counted
-from ledger.model.trust import Damage, Redaction, Transfer, Verification
-from ledger.reports.data import plain_data
+from ledger.model.trust import Redaction, Transfer, Verification
 from ledger.reports.page import Command, Page, Paragraph, Table, Title
-from ledger.reports.views import View
 
 
-def _verification(found: Verification) -> Page:
+def verification_page(found: Verification) -> Page:
     if not found.ok:
         rows = [(damage.kind, damage.subject, damage.detail) for damage in found.problems]
         return [
@@ -23,15 +21,10 @@ def _verification(found: Verification) -> Page:
     return [*page, Command("Head", found.head or "none yet")]
 
 
-def _redaction(done: Redaction) -> Page:
+def redaction_page(done: Redaction) -> Page:
     return [Paragraph(f"Erased {counted(done.erased, 'text')} of {done.subject}.")]
 
 
-def _transfer(done: Transfer) -> Page:
+def transfer_page(done: Transfer) -> Page:
     entries = counted(done.entries, "journal entry", "journal entries")
     return [Paragraph(f"{done.file}: {entries}."), Command("Head", done.head or "none yet")]
-
-
-VERIFICATION = View(_verification, lambda found: plain_data(found.problems), row=Damage)
-REDACTION = View(_redaction, lambda done: [plain_data(done)])
-TRANSFER = View(_transfer, lambda done: [plain_data(done)])

@@ -1,17 +1,35 @@
 """How each kind of result appears in each format."""
 
 import shlex
-from collections.abc import Callable
-from importlib import import_module
+from collections.abc import Callable, Sequence
+from types import GenericAlias
 from typing import Any
 
-from ledger.model import history, listings
+from ledger.audit.records import Audit
+from ledger.collect.records import Collected
+from ledger.cycle.records import Cycle
+from ledger.drafts.records import Drafted, DraftSummary
+from ledger.model import history, listings, trust
+from ledger.model.calibration import CalibrationReport
 from ledger.model.dashboard import Dashboard
 from ledger.model.decision import Decision, ResultReport
 from ledger.model.errors import LedgerError
+from ledger.model.fixture_report import Check
 from ledger.model.record import Record
-from ledger.reports import data, history_pages, listing_pages, terminal
-from ledger.reports.page import Command, Page
+from ledger.reports import (
+    audit_page,
+    cycle_page,
+    data,
+    history_pages,
+    listing_pages,
+    terminal,
+    trust_pages,
+)
+from ledger.reports.collect_page import collect_page
+from ledger.reports.decision_page import decision_page
+from ledger.reports.demo_page import demo_page
+from ledger.reports.draft_pages import drafted_page
+from ledger.reports.page import Command, Page, Paragraph
 
 
 def _rows_of(field: str) -> Callable[[Any], list[data.Row]]:
@@ -22,13 +40,8 @@ def _itself(result: Any) -> list[data.Row]:
     return [data.plain_data(result)]
 
 
-def _on_demand(name: str, **settings: object) -> Callable[[Any], Page]:
-    """A page in a module of its own name, which `history` need not wait for."""
-    return lambda result: getattr(import_module(f"ledger.reports.{name}"), name)(result, **settings)
-
-
 class View(Record, frozen=True):
-    page: Callable[[Any], Page]
+    page: Callable[..., Page]
     # The rows of its CSV, and the value of its JSON.
     rows: Callable[[Any], list[data.Row]] = data.plain_data
     json: Callable[[Any], object] = lambda result: result
@@ -36,45 +49,76 @@ class View(Record, frozen=True):
     row: type[Record] | None = None
 
 
-VIEWS = {
-    "gate": View(_on_demand("decision_page", full=False), _rows_of("gates")),
-    "decision": View(_on_demand("decision_page", full=True), _rows_of("gates")),
-    "history": View(history_pages.history_page, _rows_of("runs"), row=history.HistoryEntry),
-    "regressions": View(history_pages.regressions_page, row=history.Regression),
-    "ranking": View(history_pages.ranking_page, row=history.RankedCase),
-    "trend": View(history_pages.trend_page, _rows_of("runs"), row=history.TrendPoint),
-    "replay": View(history_pages.replay_page, row=history.Replay),
-    "ingest": View(listing_pages.ingested_page, _rows_of("runs"), row=listings.IngestedRun),
-    "suite change": View(listing_pages.suite_change_page, _itself),
-    "cases": View(listing_pages.cases_page, data.case_rows, data.case_rows, listings.CaseSummary),
-    "runs": View(listing_pages.runs_page, row=listings.RunSummary),
-    "run": View(listing_pages.run_page, _rows_of("results"), row=ResultReport),
-    "decisions": View(listing_pages.decisions_page, row=listings.DecisionSummary),
-    "promotion": View(listing_pages.promotion_page, _itself),
-    "promotions": View(listing_pages.promotions_page, row=listings.Promotion),
-    "journal": View(listing_pages.journal_page, row=listings.JournalEntry),
-    "calibration": View(listing_pages.calibration_page, _rows_of("candidates")),
-    "demo": View(_on_demand("demo_page"), _rows_of("replays")),
+# By the type of a result.
+VIEWS: dict[object, View] = {
+    Audit: View(audit_page.audit_page, audit_page.finding_rows),
+    Decision: View(decision_page, _rows_of("gates")),
+    CalibrationReport: View(listing_pages.calibration_page, _rows_of("candidates")),
+    Check: View(listing_pages.check_page, listing_pages.check_rows, lambda check: check.report),
+    Collected: View(collect_page, _itself),
+    Cycle: View(cycle_page.cycle_page, cycle_page.step_rows),
+    Drafted: View(drafted_page, _rows_of("drafts"), row=DraftSummary),
+    history.History: View(history_pages.history_page, _rows_of("runs"), row=history.HistoryEntry),
+    history.Trend: View(history_pages.trend_page, _rows_of("runs"), row=history.TrendPoint),
+    listings.CaseListing: View(
+        listing_pages.cases_page, data.case_rows, data.case_rows, listings.CaseSummary
+    ),
+    listings.Demo: View(demo_page, _rows_of("replays")),
+    listings.Ingested: View(
+        listing_pages.ingested_page, _rows_of("runs"), row=listings.IngestedRun
+    ),
+    listings.Promotion: View(listing_pages.promotion_page, _itself),
+    listings.RunReport: View(listing_pages.run_page, _rows_of("results"), row=ResultReport),
+    listings.SuiteChange: View(listing_pages.suite_change_page, _itself),
+    trust.Redaction: View(trust_pages.redaction_page, _itself),
+    trust.Transfer: View(trust_pages.transfer_page, _itself),
+    trust.Verification: View(trust_pages.verification_page, _rows_of("problems"), row=trust.Damage),
+    list[history.RankedCase]: View(history_pages.ranking_page, row=history.RankedCase),
+    list[history.Regression]: View(history_pages.regressions_page, row=history.Regression),
+    list[history.Replay]: View(history_pages.replay_page, row=history.Replay),
+    list[listings.DecisionSummary]: View(
+        listing_pages.decisions_page, row=listings.DecisionSummary
+    ),
+    list[listings.JournalEntry]: View(listing_pages.journal_page, row=listings.JournalEntry),
+    list[listings.Promotion]: View(listing_pages.promotions_page, row=listings.Promotion),
+    list[listings.RunSummary]: View(listing_pages.runs_page, row=listings.RunSummary),
+    # An empty list, where nobody has said what it would have held.
+    list: View(lambda _: [Paragraph("None.")]),
 }
 
 
+def view_of(result: object) -> View:
+    kinds: Sequence[object] = type(result).__mro__
+    if isinstance(result, list) and result:
+        kinds = [GenericAlias(list, type(result[0]))]
+    for kind in kinds:
+        if kind in VIEWS:
+            return VIEWS[kind]
+    raise LedgerError(f"there is no report for a {type(result).__name__}")
+
+
 def render(
-    view: View,
     result: object,
     form: str,
+    kind: object = None,
     *,
     colour: bool = False,
     text: bool = True,
     db: str | None = None,
+    **layout: object,
 ) -> str:
-    """A renderer is imported only when it is used, since every command comes through here."""
+    """`kind` chooses the view where the result's own type should not; `layout` goes to its page.
+
+    A renderer is imported only when it is used, since every command comes through here.
+    """
+    view = VIEWS[kind] if kind else view_of(result)
     if not text:
         from ledger.reports.no_text import without_text
 
         result = without_text(result)
     match form, result:
         case "table", _:
-            return terminal.render(_naming(db, view.page(result)), colour=colour)
+            return terminal.render(_with_db(db, view.page(result, **layout)), colour=colour)
         case "json", _:
             return data.as_json(view.json(result))
         case "csv", _:
@@ -83,7 +127,7 @@ def render(
         case "markdown", _:
             from ledger.reports import markdown
 
-            return markdown.render(view.page(result))
+            return markdown.render(view.page(result, **layout))
         case "junit", Decision() as decision:
             from ledger.reports.junit import as_junit
 
@@ -102,8 +146,8 @@ def render(
     )
 
 
-def _naming(db: str | None, page: Page) -> Page:
-    """The commands to run next, on the ledger that this one was given."""
+def _with_db(db: str | None, page: Page) -> Page:
+    """Adds this command's --db to each command that the page suggests."""
     return [
         Command(block.label, f"ledger --db {shlex.quote(db)} {block.line.removeprefix('ledger ')}")
         if db

@@ -30,9 +30,11 @@ class Database:
     def read(self) -> AbstractContextManager[Connection]:
         return self._transaction(write=False, create=False)
 
-    def write(self, *, create: bool = False) -> AbstractContextManager[Connection]:
+    def write(
+        self, *, create: bool = False, dry_run: bool = False
+    ) -> AbstractContextManager[Connection]:
         """All or nothing. A new ledger's tables are made in the same transaction."""
-        return self._transaction(write=True, create=create)
+        return self.rehearse() if dry_run else self._transaction(write=True, create=create)
 
     @contextmanager
     def rehearse(self) -> Iterator[Connection]:

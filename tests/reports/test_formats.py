@@ -14,8 +14,9 @@ from msgspec.structs import asdict, replace
 from ledger import Decision, Ledger, render
 from ledger.model.record import Record
 from ledger.model.runs import Evidence
-from ledger.reports import markdown, view_of
+from ledger.reports import markdown
 from ledger.reports.page import Bullets, Facts, Heading, Paragraph, Table, Title
+from ledger.reports.views import VIEWS
 from tests.reports.stories import HOSTILE, hostile, scored, support_bot
 from tests.support import EXAMPLE, contents, refused, write_gate, write_rows
 
@@ -266,10 +267,7 @@ def test_everything_that_a_ledger_returns_has_a_view():
     methods = {name: getattr(Ledger, name) for name in vars(Ledger) if not name.startswith("_")}
     for name, method in methods.items():
         kind = typing.get_type_hints(method)["return"]
-        if typing.get_origin(kind) is list:
-            assert typing.get_args(kind)[0] in view_of.BY_ITEM, name
-        elif name != "presets":
-            assert issubclass(kind, tuple(view_of.BY_TYPE)), name
+        assert name == "presets" or {kind, *kind.__mro__} & VIEWS.keys() - {list}, name
 
 
 def test_a_check_renders_as_its_report(lite, cli):

@@ -16,17 +16,16 @@ from typing import IO, Any, TextIO
 from ledger.formats.parsing import json_text
 from ledger.model import limits
 from ledger.model.errors import LedgerError
-from ledger.model.options import ReadOptions
+from ledger.model.options import Reading, with_defaults
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv")
 
 
 class Source:
-    def __init__(
-        self, location: str | os.PathLike[str], options: ReadOptions | None = None
-    ) -> None:
-        self.options = options or ReadOptions()
+    def __init__(self, location: str | os.PathLike[str], options: Reading | None = None) -> None:
+        self.options = with_defaults(Reading, {})
+        self.options.update(options or {})
         self.is_stdin = os.fspath(location) == "-"
         self.name = "stdin" if self.is_stdin else os.fspath(location)
         self.name = self.name.encode(errors="replace").decode()
@@ -35,10 +34,10 @@ class Source:
         # The `--column` names that this file turned out to have.
         self.mapped: set[str] = set()
         try:
-            codecs.lookup(self.options.encoding)
-            "".encode(self.options.encoding)
+            codecs.lookup(self.options["encoding"])
+            "".encode(self.options["encoding"])
         except LookupError:
-            raise self.error(f"--encoding {self.options.encoding!r} is not known") from None
+            raise self.error(f"--encoding {self.options['encoding']!r} is not known") from None
         with self._explained():
             if self.is_stdin:
                 self._keep(sys.stdin.buffer)
@@ -64,14 +63,14 @@ class Source:
             raise self.error(f"cannot be read: {error.strerror or error}") from None
         except UnicodeError:
             raise self.error(
-                f"not {self.options.encoding} text. Save it as UTF-8, or name its encoding with "
+                f"not {self.options['encoding']} text. Save it as UTF-8, or name its encoding with "
                 "--encoding (such as cp1252, gb18030 or utf-16)"
             ) from None
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:
-        is_utf8 = codecs.lookup(self.options.encoding).name == "utf-8"
-        encoding = "utf-8-sig" if is_utf8 else self.options.encoding
+        is_utf8 = codecs.lookup(self.options["encoding"]).name == "utf-8"
+        encoding = "utf-8-sig" if is_utf8 else self.options["encoding"]
         with self._explained(), self.path.open(encoding=encoding, newline="") as stream:
             yield stream
 
@@ -85,8 +84,8 @@ class Source:
                 yield line
 
     def report(self, position: int) -> None:
-        if self.options.progress:
-            self.options.progress(self.name, position, self.size)
+        if self.options["progress"]:
+            self.options["progress"](self.name, position, self.size)
 
     def whole_text(self) -> str:
         if self.size > limits.LARGEST_DOCUMENT:

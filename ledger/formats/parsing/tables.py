@@ -77,7 +77,7 @@ class Table:
             raise self._source.error(f"broken CSV ({error}): {hint}", f"line {start}") from None
 
     def _find_sheet(self, score: HeaderScore) -> None:
-        sheets, wanted = read_workbook(self._source), self._source.options.sheet
+        sheets, wanted = read_workbook(self._source), self._source.options["sheet"]
         if wanted is not None and wanted not in sheets:
             raise self._source.error(f"no sheet {wanted!r}{suggest(wanted, sheets)}")
         found = {}

@@ -53,7 +53,7 @@ def _parse(file: ToolFile) -> Element:
         raise file.error(f"over {limits.LARGEST_DOCUMENT // limits.MEBIBYTE} MiB: split it")
     try:
         # XML declares its own encoding, unless the user knows better.
-        stated = source.options.encoding != "utf-8"
+        stated = source.options["encoding"] != "utf-8"
         root: Element = fromstring(source.whole_text() if stated else source.path.read_bytes())
     except DefusedXmlException:
         raise file.error(

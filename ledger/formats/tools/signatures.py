@@ -100,7 +100,7 @@ def is_qrels(source: Source) -> bool:
 
 def column_names(source: Source) -> set[str]:
     """The folded names in the header or first row, after `--column`."""
-    renames = {fold(theirs): fold(ours) for theirs, ours in source.options.columns.items()}
+    renames = {fold(theirs): fold(ours) for theirs, ours in source.options["columns"].items()}
     seen: list[set[str]] = []
 
     def score(cells: list[str]) -> int:

@@ -190,7 +190,7 @@ class ToolRun:
 
     def __init__(self, file: ToolFile, *, renamed: bool = False) -> None:
         self._file, self._results = file, Spool()
-        columns = {} if renamed else file.source.options.columns
+        columns = {} if renamed else file.source.options["columns"]
         self._renames = {fold(theirs): (theirs, ours) for theirs, ours in columns.items()}
         self.cases: dict[str, Case] = {}
         self.trials: Counter[str] = Counter()

@@ -1,6 +1,6 @@
 """`calibrate`: fits a threshold and stores it, as a proposal that no gate uses until named."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,7 +12,7 @@ from ledger.model.cases import RELEASE_ROLES
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.names import listed
 from ledger.model.numbers import exact_decimal, to_units
-from ledger.model.options import Figure, File, ReadOptions
+from ledger.model.options import Calibrating, File, with_defaults
 from ledger.store.calibrations import calibrations, read_calibration, write_calibration
 from ledger.store.cases import read_cases
 from ledger.store.database import Connection
@@ -25,21 +25,13 @@ from ledger.workflows.workspace import Workspace, checked_name
 FEWEST_LABELS, FEWEST_OF_A_KIND, SOUND_OF_A_KIND = 5, 2, 30
 
 
-def fit_settings(
-    thresholds: Sequence[Figure] = (),
-    false_accept_cost: Figure = 2,
-    false_reject_cost: Figure = 1,
-    max_false_accept_rate: Figure | None = None,
-    min_precision: Figure | None = None,
-    min_recall: Figure | None = None,
-) -> FitSettings:
+def _fit_settings(options: Calibrating) -> FitSettings:
+    costs = options["false_accept_cost"], options["false_reject_cost"]
+    limits = options["max_false_accept_rate"], options["min_precision"], options["min_recall"]
     try:
-        grid = sorted(to_units(exact_decimal(threshold)) for threshold in thresholds)
-        accept, reject = (
-            to_units(exact_decimal(c)) for c in (false_accept_cost, false_reject_cost)
-        )
-        given = max_false_accept_rate, min_precision, min_recall
-        rates = [None if rate is None else exact_decimal(rate) for rate in given]
+        grid = sorted(to_units(exact_decimal(threshold)) for threshold in options["thresholds"])
+        accept, reject = (to_units(exact_decimal(cost)) for cost in costs)
+        rates = [None if rate is None else exact_decimal(rate) for rate in limits]
     except ValueError as error:
         raise LedgerError(f"calibration settings: {error}") from None
     if len(set(grid)) < len(grid):
@@ -52,29 +44,20 @@ def fit_settings(
 
 
 def calibrate(
-    workspace: Workspace,
-    path: File,
-    reading: ReadOptions,
-    settings: FitSettings,
-    *,
-    name: str | None = None,
-    judge_version: str | None = None,
-    dry_run: bool = False,
+    workspace: Workspace, path: File, name: str | None, given: Calibrating
 ) -> CalibrationReport:
+    options = with_defaults(Calibrating, given)
+    settings, dry_run = _fit_settings(options), options["dry_run"]
     label = checked_name(Path(path).stem if name is None else name, "a calibration's name")
-    (file,) = read_each([path], reading, lambda source: read_label_file(source, label))
-    warnings, judge_version = _require_enough(file), judge_version or file.judge_version
+    (file,) = read_each([path], options, lambda source: read_label_file(source, label))
+    warnings, judge_version = _require_enough(file), options["judge_version"] or file.judge_version
     if file.judge_version not in (None, judge_version):
         raise LedgerError(
             f"{file.source}: its judgeVersion is {file.judge_version!r}, but --set says "
             f"{judge_version!r}"
         )
     fit = describe_fit(file.examples, settings)
-    with (
-        workspace.database.rehearse()
-        if dry_run
-        else workspace.database.write(create=True) as connection
-    ):
+    with workspace.database.write(create=True, dry_run=dry_run) as connection:
         suite = workspace.suite_to_write(connection)
         stored = read_cases(connection, current_version(connection, suite.key))
         cases = [case.with_defaults(stored.get(case.id)) for case in file.cases]

@@ -24,7 +24,7 @@ from ledger.model.fixture_report import (
 from ledger.model.metrics import SCORE
 from ledger.model.names import listed, suggest
 from ledger.model.numbers import UNIT, Number, plain
-from ledger.model.options import File, ReadOptions, RunOptions
+from ledger.model.options import Describing, File, with_defaults
 from ledger.model.runs import Result, Run
 from ledger.store.baselines import fixture_header
 from ledger.store.calibrations import read_calibration
@@ -62,7 +62,7 @@ _CALIBRATION_FIELDS = (
 
 
 def check(workspace: Workspace, path: File, candidate: str | None, encoding: str) -> Check:
-    source = Source(path, ReadOptions(encoding))
+    source = Source(path, {"encoding": encoding})
     fixture = read_fixture(source)
     names = [run.name for run in fixture.candidates]
     if candidate is not None and candidate not in names:
@@ -70,7 +70,7 @@ def check(workspace: Workspace, path: File, candidate: str | None, encoding: str
         raise source.error(f"no candidate is named {candidate!r}{hint}", "$.candidates")
     with workspace.database.write(create=True) as connection:
         suite = workspace.suite_to_write(connection)
-        stored = store_fixture(connection, suite, fixture, RunOptions())
+        stored = store_fixture(connection, suite, fixture, with_defaults(Describing, {}))
         decided, ids = [], {}
         for run, name in zip(stored.candidates, names, strict=True):
             if candidate in (None, name):

@@ -1,7 +1,5 @@
 """`gate`: decides on a run, and stores the decision."""
 
-from collections.abc import Mapping
-
 from msgspec.structs import replace
 
 from ledger.formats.policy import overridden
@@ -11,7 +9,7 @@ from ledger.model.assessment import Assessment
 from ledger.model.decision import Decision
 from ledger.model.digests import to_json
 from ledger.model.errors import LedgerError
-from ledger.model.options import Detail, File
+from ledger.model.options import Gating, with_defaults
 from ledger.model.policy import NamedPolicy
 from ledger.model.record import Record
 from ledger.model.runs import Run
@@ -37,33 +35,25 @@ class NewDecision(Record, frozen=True):
     has_holdout: bool
 
 
-def gate(
-    workspace: Workspace,
-    run: str,
-    *,
-    baseline: str | None = None,
-    policy: File | None = None,
-    thresholds: Mapping[str, object] | None = None,
-    cluster_by: str | None = None,
-    detail: Detail = 20,
-) -> Decision:
-    given = given_policy(policy)
+def gate(workspace: Workspace, run: str, given: Gating) -> Decision:
+    options = with_defaults(Gating, given)
+    chosen = given_policy(options["policy"])
     with workspace.database.write() as connection:
         candidate = workspace.run(connection, run)
         suite = suite_by_key(connection, candidate.suite_key)
-        named = pinned(connection, suite, given) if given else own_policy(connection, suite)
-        rules = overridden(named.policy, thresholds or {})
-        if cluster_by:
+        named = pinned(connection, suite, chosen) if chosen else own_policy(connection, suite)
+        rules = overridden(named.policy, options["thresholds"] or {})
+        if cluster_by := options["cluster_by"]:
             overrides = (*rules.overrides, f"cluster_by={cluster_by}")
             rules = replace(rules, cluster_by=cluster_by, overrides=overrides)
         against = _baseline(
-            connection, Workspace(workspace.database, suite.name), candidate, baseline
+            connection, Workspace(workspace.database, suite.name), candidate, options["baseline"]
         )
         version = version_to_gate(connection, suite, candidate)
         new = derive_decision(
             connection, suite, version, candidate, against, NamedPolicy(named.name, rules)
         )
-        return explain(connection, record_decision(connection, new), detail)
+        return explain(connection, record_decision(connection, new), options["detail"])
 
 
 def _baseline(

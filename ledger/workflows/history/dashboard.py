@@ -1,8 +1,7 @@
 """`dashboard`: a suite's trends, its cases run by run, and its decisions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from datetime import datetime
+from collections.abc import Collection, Iterable
 
 from ledger.gates.measures import Cell, Gap
 from ledger.model.cases import RELEASE_ROLES
@@ -11,6 +10,7 @@ from ledger.model.errors import LedgerError
 from ledger.model.history import Blocked
 from ledger.model.metrics import ERROR
 from ledger.model.numbers import Exact, Number, from_units
+from ledger.model.options import Charting, with_defaults
 from ledger.model.runs import Run
 from ledger.store.cases import read_cases
 from ledger.store.database import Connection
@@ -26,18 +26,12 @@ from ledger.workflows.workspace import Workspace
 MOST_SCORES, FEWEST_CASES, MOST_CASES = 200_000, 50, 2_000
 
 
-def dashboard(
-    workspace: Workspace,
-    *,
-    metrics: Sequence[str] = (),
-    since: str | datetime | None = None,
-    until: str | datetime | None = None,
-    last: int | None = None,
-) -> Dashboard:
+def dashboard(workspace: Workspace, given: Charting) -> Dashboard:
     """Reads the runs twice, to choose the cases and then to follow them, so memory stays flat."""
+    options = with_defaults(Charting, given)
     with workspace.database.read() as connection:
-        timeline = Timeline(connection, workspace.one_suite(connection), metrics)
-        suite, runs = timeline.suite, within(timeline.runs, since, until, last)
+        timeline = Timeline(connection, workspace.one_suite(connection), options["metrics"])
+        suite, runs = timeline.suite, within(timeline.runs, options)
         if not runs:
             why = "in that period" if timeline.runs else "yet: `ledger ingest` one"
             raise LedgerError(f"suite {suite.name!r} has no runs {why}")

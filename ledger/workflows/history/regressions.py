@@ -1,9 +1,7 @@
 """`regressions`: every drop from a run's parent, and the cases that break most often."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
-from decimal import Decimal
+from collections.abc import Iterator, Sequence
 
 from ledger.gates import slices
 from ledger.model.cases import RELEASE_ROLES
@@ -11,7 +9,7 @@ from ledger.model.errors import LedgerError
 from ledger.model.history import RankedCase, Regression
 from ledger.model.names import suggest
 from ledger.model.numbers import Exact, exact_decimal, from_units, to_units
-from ledger.model.record import Record
+from ledger.model.options import Filtering, Period, with_defaults
 from ledger.model.rows import CaseRow
 from ledger.model.runs import Run
 from ledger.store.suites import suite_by_key
@@ -20,20 +18,7 @@ from ledger.workflows.ingest.facts import timestamp
 from ledger.workflows.workspace import Workspace
 
 
-class Filters(Record, frozen=True):
-    case_id: str | None = None
-    metrics: Sequence[str] = ()
-    run: str | None = None
-    since: str | datetime | None = None
-    until: str | datetime | None = None
-    last: int | None = None
-    tags: Mapping[str, str] = {}
-    role: str | None = None
-    critical: bool | None = None
-    min_drop: int | float | Decimal = 0
-
-
-def regressions(workspace: Workspace, filters: Filters) -> list[Regression]:
+def regressions(workspace: Workspace, case_id: str | None, filters: Filtering) -> list[Regression]:
     """Oldest run first, then by metric and case id."""
     return [
         Regression(
@@ -48,16 +33,16 @@ def regressions(workspace: Workspace, filters: Filters) -> list[Regression]:
             case.role,
             step.run.date,
         )
-        for step, metric, drops in _drops(workspace, filters)
+        for step, metric, drops in _drops(workspace, case_id, with_defaults(Filtering, filters))
         for case, old, new in drops
     ]
 
 
-def ranking(workspace: Workspace, filters: Filters) -> list[RankedCase]:
+def ranking(workspace: Workspace, case_id: str | None, filters: Filtering) -> list[RankedCase]:
     """A case that fell on several metrics in one run broke once."""
     times: Counter[str] = Counter()
     latest: dict[str, tuple[CaseRow, Run]] = {}
-    for step, _, drops in _drops(workspace, filters):
+    for step, _, drops in _drops(workspace, case_id, with_defaults(Filtering, filters)):
         for case, _, _ in drops:
             if case.id not in latest or latest[case.id][1] is not step.run:
                 times[case.id] += 1
@@ -69,25 +54,27 @@ def ranking(workspace: Workspace, filters: Filters) -> list[RankedCase]:
 
 
 def _drops(
-    workspace: Workspace, filters: Filters
+    workspace: Workspace, case_id: str | None, filters: Filtering
 ) -> Iterator[tuple[RunBesideParent, str, list[tuple[CaseRow, Exact, Exact]]]]:
     try:
-        least = to_units(exact_decimal(filters.min_drop))
+        least = to_units(exact_decimal(filters["min_drop"]))
     except ValueError as error:
         raise LedgerError(f"--min-drop: {error}") from None
     with workspace.database.read() as connection:
-        only = workspace.run(connection, filters.run) if filters.run else None
+        only = workspace.run(connection, filters["run"]) if filters["run"] else None
         if only:
             workspace = Workspace(workspace.database, suite_by_key(connection, only.suite_key).name)
-        case_id = filters.case_id
         suite = (
             workspace.one_suite(connection)
             if case_id is None
             else workspace.suite_of_case(connection, case_id)
         )
-        timeline = Timeline(connection, suite, filters.metrics, case_id)
-        cases, kept = timeline.cases, set(slices.select(timeline.cases, _where(timeline, filters)))
-        runs = within([only] if only else timeline.runs, filters.since, filters.until, filters.last)
+        timeline = Timeline(connection, suite, filters["metrics"], case_id)
+        cases, kept = (
+            timeline.cases,
+            set(slices.select(timeline.cases, _where(timeline, case_id, filters))),
+        )
+        runs = within([only] if only else timeline.runs, filters)
         for step in timeline.steps(runs, every_metric=False):
             for metric in step.tracked:
                 drops = step.drops(metric)
@@ -102,24 +89,23 @@ def _drops(
                 )
 
 
-def _where(timeline: Timeline, filters: Filters) -> dict[str, Sequence[str]]:
-    where: dict[str, Sequence[str]] = {tag: [value] for tag, value in filters.tags.items()}
-    for tag in where if filters.case_id is None else ():
+def _where(timeline: Timeline, case_id: str | None, filters: Filtering) -> dict[str, Sequence[str]]:
+    where: dict[str, Sequence[str]] = {tag: [value] for tag, value in filters["tags"].items()}
+    for tag in where if case_id is None else ():
         if slices.reader(tag, timeline.cases) is None:
             raise LedgerError(
                 f"no case has the tag {tag!r}{suggest(tag, slices.facet_names(timeline.cases))}"
             )
-    if filters.role or filters.case_id is None:
-        where["role"] = [filters.role] if filters.role else RELEASE_ROLES
-    if filters.critical is not None:
-        where["critical"] = [str(filters.critical)]
+    if filters["role"] or case_id is None:
+        where["role"] = [filters["role"]] if filters["role"] else RELEASE_ROLES
+    if filters["critical"] is not None:
+        where["critical"] = [str(filters["critical"])]
     return where
 
 
-def within(
-    runs: list[Run], since: str | datetime | None, until: str | datetime | None, last: int | None
-) -> list[Run]:
+def within(runs: list[Run], period: Period) -> list[Run]:
     """Both ends are inclusive, and a bare date is its whole day."""
+    since, until, last = period["since"], period["until"], period["last"]
     if since:
         start = timestamp(since, "--since")
         runs = [run for run in runs if run.date >= start]

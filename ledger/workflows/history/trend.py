@@ -1,7 +1,6 @@
 """`trend`: a suite's metrics, run by run."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
 from fractions import Fraction
 
 from ledger.gates.measures import Cell, Gap
@@ -10,26 +9,21 @@ from ledger.model.cases import RELEASE_ROLES
 from ledger.model.history import Trend, TrendPoint, TrendValue
 from ledger.model.metrics import ERROR
 from ledger.model.numbers import from_units
+from ledger.model.options import Charting, with_defaults
 from ledger.store.decisions import decisions_in
 from ledger.workflows.history.regressions import within
 from ledger.workflows.history.timeline import RunBesideParent, Timeline
 from ledger.workflows.workspace import Workspace
 
 
-def trend(
-    workspace: Workspace,
-    chosen: Sequence[str] = (),
-    *,
-    since: str | datetime | None = None,
-    until: str | datetime | None = None,
-    last: int | None = None,
-) -> Trend:
+def trend(workspace: Workspace, given: Charting) -> Trend:
+    options = with_defaults(Charting, given)
     with workspace.database.read() as connection:
-        timeline = Timeline(connection, workspace.one_suite(connection), chosen)
+        timeline = Timeline(connection, workspace.one_suite(connection), options["metrics"])
         verdicts = {
             row.candidate_key: row.verdict for row in decisions_in(connection, [timeline.suite.key])
         }
-        steps = timeline.steps(within(timeline.runs, since, until, last), every_metric=False)
+        steps = timeline.steps(within(timeline.runs, options), every_metric=False)
         points = [trend_point(timeline, step, verdicts.get(step.run.key)) for step in steps]
     names = sorted({metric for point in points for metric in point.metrics})
     return Trend(

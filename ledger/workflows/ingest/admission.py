@@ -10,6 +10,7 @@ from ledger.model.cases import NO_EXPECTATIONS, RELEASE_ROLES, Case, is_prose
 from ledger.model.digests import Erased, text_hash
 from ledger.model.errors import Problems
 from ledger.model.names import counted, listed, suggest
+from ledger.model.options import Ingesting
 from ledger.model.record import Record
 from ledger.model.runs import CHANGED_INPUTS, RunFile
 from ledger.model.text_match import normalize
@@ -21,23 +22,18 @@ from ledger.store.version_writer import write_version
 
 
 class Admission(Record, frozen=True):
+    """The suite version whose cases a run answers."""
+
     version: Version
     # Release cases that the run has no result for.
-    missing: list[str]
-    notes: list[str]
+    missing: list[str] = []
+    notes: list[str] = []
     facts: dict[str, str] = {}
 
 
-def admit(
-    connection: Connection,
-    suite: Suite,
-    file: RunFile,
-    *,
-    partial: bool,
-    add_cases: bool,
-    hashes_only: bool,
-) -> Admission:
+def admit(connection: Connection, suite: Suite, file: RunFile, options: Ingesting) -> Admission:
     """A run may add cases or tighten them, if asked to. Only `cases add` can loosen one."""
+    partial, add_cases = options["partial"], options["add_cases"]
     version, problems = current_version(connection, suite.key), Problems(file.source)
     roles = member_roles(connection, version)
     held = list(map(roles.get, file.cases))
@@ -86,7 +82,9 @@ def admit(
     if unknown or revised or version is None:
         changes = chain((file.cases[name].with_defaults() for name in unknown), revised)
         note = f"from {file.source}"
-        version = write_version(connection, suite.key, changes, hashes_only=hashes_only, note=note)
+        version = write_version(
+            connection, suite.key, changes, hashes_only=options["hashes_only"], note=note
+        )
     if unknown:
         notes.append(f"{counted(len(unknown), 'case')} added to suite {suite.name!r}")
         tags = {

@@ -10,7 +10,7 @@ from ledger.model.cases import Case
 from ledger.model.digests import Erased, text_hash
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.names import counted, listed, spelled_as
-from ledger.model.options import RunOptions
+from ledger.model.options import Describing
 from ledger.model.runs import Result, RunFile
 from ledger.model.text_match import normalize
 from ledger.store.cases import read_cases
@@ -44,11 +44,11 @@ def aligned(connection: Connection, suite: Suite, file: RunFile) -> RunFile:
 
 
 def require_same_directions(
-    connection: Connection, suite: Suite, file: RunFile, options: RunOptions
+    connection: Connection, suite: Suite, file: RunFile, options: Describing
 ) -> None:
     """A metric that a tool's new version turned round would show every loss as a gain."""
     declared, problems = declared_directions(connection, suite.key), Problems(file.source)
-    given = options.lower_is_better, options.higher_is_better
+    given = options["lower_is_better"], options["higher_is_better"]
     stated = [name for names in given for name in ([names] if isinstance(names, str) else names)]
     for metric, lower in file.lower_is_better.items():
         known = spelled_as(metric, declared)

@@ -11,7 +11,7 @@ from ledger.model.digests import Erased
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.listings import CaseListing, CaseSummary, SuiteChange
 from ledger.model.names import listed, suggest
-from ledger.model.options import File, ReadOptions
+from ledger.model.options import File, Reading
 from ledger.model.text_match import normalize
 from ledger.store.cases import member_roles, read_cases
 from ledger.store.database import Connection
@@ -25,7 +25,7 @@ from ledger.workflows.workspace import Workspace, version_of
 def add_cases(
     workspace: Workspace,
     files: Sequence[File],
-    reading: ReadOptions,
+    reading: Reading,
     *,
     overwrite: bool = False,
     hashes_only: bool = False,
@@ -33,11 +33,7 @@ def add_cases(
 ) -> SuiteChange:
     found = read_each(files, reading, read_case_source)
     cases = _combined(found)
-    with (
-        workspace.database.rehearse()
-        if dry_run
-        else workspace.database.write(create=True) as connection
-    ):
+    with workspace.database.write(create=True, dry_run=dry_run) as connection:
         suite = workspace.suite_to_write(connection)
         note = f"from {listed([file.source for file in found])}"
         change = revise_suite(

@@ -10,7 +10,7 @@ from ledger.model.digests import Erased
 from ledger.model.errors import Problems
 from ledger.model.listings import IngestedRun
 from ledger.model.names import counted, listed, spelled_as
-from ledger.model.options import RunOptions
+from ledger.model.options import Ingesting
 from ledger.model.runs import Contract, Evidence, Result, Run, RunFile
 from ledger.model.text_match import normalize
 from ledger.store.cases import read_cases
@@ -18,6 +18,7 @@ from ledger.store.database import Connection
 from ledger.store.results import read_results, result_statuses
 from ledger.store.runs import run_by_key, run_facts, run_metrics, runs_named
 from ledger.store.suites import Suite, version_by_key
+from ledger.workflows.ingest.admission import Admission
 from ledger.workflows.ingest.alignment import Questions
 from ledger.workflows.ingest.store_run import store_run
 
@@ -29,7 +30,7 @@ def extend_run(
     suite: Suite,
     base: Run,
     file: RunFile,
-    options: RunOptions,
+    options: Ingesting,
     parent: Run | None,
 ) -> IngestedRun:
     problems, version = Problems(file.source), version_by_key(connection, base.version_key)
@@ -56,7 +57,7 @@ def extend_run(
     lacking = sorted(
         {c for c, t in answered if (c, t) not in extra and cases[c].role in RELEASE_ROLES}
     )
-    if (lacking or file.incomplete) and not options.partial:
+    if (lacking or file.incomplete) and not options["partial"]:
         why = file.incomplete or f"it lacks {counted(len(lacking), 'case')}: {listed(lacking)}"
         problems.add("", f"incomplete: {why}. Pass --partial to store those scores as unmeasured")
     problems.raise_any()
@@ -97,7 +98,7 @@ def extend_run(
     )
     parent = parent or _with_extensions(connection, run_by_key(connection, base.parent_key))
     return store_run(
-        connection, suite, extended, options, parent=parent, version=version, derived=True
+        connection, suite, extended, Admission(version), options, parent, derived=True
     )[1]
 
 

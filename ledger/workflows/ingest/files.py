@@ -12,11 +12,12 @@ from ledger.model.errors import LedgerError
 from ledger.model.fixture import Fixture
 from ledger.model.listings import Ingested, IngestedRun
 from ledger.model.names import listed
-from ledger.model.options import File, ReadOptions, RunOptions
+from ledger.model.options import File, Ingesting, with_defaults
 from ledger.model.policy import NamedPolicy
 from ledger.model.runs import MetricUse, Result, RunFile
 from ledger.store.policies import adopt_policy
 from ledger.workflows.decide.policies import pinned
+from ledger.workflows.ingest.admission import admit
 from ledger.workflows.ingest.alignment import aligned, require_same_directions
 from ledger.workflows.ingest.extend import extend_run
 from ledger.workflows.ingest.facts import timestamp
@@ -29,17 +30,17 @@ from ledger.workflows.workspace import Workspace
 def ingest(
     workspace: Workspace,
     files: Sequence[File],
-    reading: ReadOptions,
-    options: RunOptions,
+    given: Ingesting,
     *,
     name: str | None = None,
     extend: str | None = None,
     dry_run: bool = False,
     only_runs: bool = False,
 ) -> Ingested:
+    options = with_defaults(Ingesting, given)
     if name is not None and extend is not None:
         raise LedgerError("--extend makes the run's next revision, so it takes no --name")
-    if extend is not None and options.add_cases:
+    if extend is not None and options["add_cases"]:
         raise LedgerError("--extend adds scores to the run's own cases, so it takes no --add-cases")
 
     def read(source: Source) -> list[Content]:
@@ -50,7 +51,7 @@ def ingest(
             raise source.error("a policy or fixture changes the rules, so only a person ingests it")
         return found
 
-    contents = [content for found in read_each(files, reading, read) for content in found]
+    contents = [content for found in read_each(files, options, read) for content in found]
     runs = _named([content for content in contents if isinstance(content, RunFile)], name, extend)
     if not extend and all(run.date for run in runs):  # So that each descends from the one before.
         runs.sort(key=lambda run: timestamp(run.date or "", f"{run.source}: the date"))
@@ -58,7 +59,7 @@ def ingest(
         raise LedgerError("--extend takes files of scores")
     _refuse_idle_options(contents, options, name or extend)
     database, done, policy = workspace.database, list[IngestedRun](), None
-    with database.rehearse() if dry_run else database.write(create=not extend) as connection:
+    with database.write(create=not extend, dry_run=dry_run) as connection:
         if extend:
             workspace = workspace.beside(connection, workspace.run(connection, extend))
         suite = workspace.suite_to_write(connection)
@@ -68,7 +69,7 @@ def ingest(
                 stored = store_fixture(connection, suite, content, options)
                 done, policy = done + stored.ingested, stored.policy.name
         for file in runs:
-            parent = workspace.run(connection, options.parent) if options.parent else None
+            parent = workspace.run(connection, options["parent"]) if options["parent"] else None
             require_same_directions(connection, suite, file, options)
             if extend:
                 base = workspace.run(connection, extend)
@@ -76,7 +77,8 @@ def ingest(
                 extend = f"{done[-1].name}@{done[-1].revision}"  # The next file builds on this one.
             else:
                 file = aligned(connection, suite, file)
-                done.append(store_run(connection, suite, file, options, parent=parent)[1])
+                admission = admit(connection, suite, file, options)
+                done.append(store_run(connection, suite, file, admission, options, parent)[1])
         for content in contents:
             if isinstance(content, NamedPolicy):
                 adopt_policy(connection, suite.key, pinned(connection, suite, content))
@@ -86,8 +88,8 @@ def ingest(
         )
 
 
-def _refuse_idle_options(contents: list[Content], options: RunOptions, name: str | None) -> None:
-    about_runs = name or options.parent or options.hashes_only or options.partial
+def _refuse_idle_options(contents: list[Content], options: Ingesting, name: str | None) -> None:
+    about_runs = name or options["parent"] or options["hashes_only"] or options["partial"]
     if about_runs and any(isinstance(content, Fixture) for content in contents):
         raise LedgerError(
             "a fixture names and links its own runs: leave out --name, --extend, --parent, "

@@ -6,7 +6,7 @@ from ledger.model.errors import LedgerError
 from ledger.model.fixture import Fixture
 from ledger.model.listings import IngestedRun
 from ledger.model.names import counted, listed
-from ledger.model.options import RunOptions
+from ledger.model.options import Describing
 from ledger.model.policy import NamedPolicy
 from ledger.model.record import Record
 from ledger.model.runs import Run
@@ -18,6 +18,7 @@ from ledger.store.policies import adopt_policy, write_policy
 from ledger.store.suites import Suite, Version, current_version
 from ledger.store.texts import register_documents
 from ledger.store.version_writer import write_version
+from ledger.workflows.ingest.admission import Admission
 from ledger.workflows.ingest.facts import split_facts
 from ledger.workflows.ingest.store_run import store_run
 
@@ -33,10 +34,10 @@ class StoredFixture(Record, frozen=True):
 
 
 def store_fixture(
-    connection: Connection, suite: Suite, fixture: Fixture, options: RunOptions
+    connection: Connection, suite: Suite, fixture: Fixture, options: Describing
 ) -> StoredFixture:
     """The fixture defines the whole suite: cases that it does not hold are retired."""
-    if contract := split_facts(options.facts)[0]:
+    if contract := split_facts(options["facts"])[0]:
         raise LedgerError(f"--set {listed(contract)}: a fixture states its own contract")
     before = member_roles(connection, current_version(connection, suite.key))
     register_documents(connection, suite.key, fixture.documents)
@@ -51,9 +52,9 @@ def store_fixture(
     policy = NamedPolicy(name, rules.as_policy(calibration.digest))
     adopt_policy(connection, suite.key, policy)
 
-    baseline, first = store_run(connection, suite, fixture.baseline, options, version=version)
+    baseline, first = store_run(connection, suite, fixture.baseline, Admission(version), options)
     stored = [
-        store_run(connection, suite, file, options, parent=baseline, version=version)
+        store_run(connection, suite, file, Admission(version), options, baseline)
         for file in fixture.candidates
     ]
     if retired := sorted(before.keys() - {case.id for case in fixture.cases}):

@@ -5,12 +5,12 @@ from typing import TypeVar
 
 from ledger.formats.parsing.source import Source
 from ledger.model.errors import LedgerError
-from ledger.model.options import File, ReadOptions
+from ledger.model.options import File, Reading
 
 T = TypeVar("T")
 
 
-def read_each(files: Sequence[File], options: ReadOptions, read: Callable[[Source], T]) -> list[T]:
+def read_each(files: Sequence[File], options: Reading, read: Callable[[Source], T]) -> list[T]:
     if not files:
         raise LedgerError("name at least one file")
     found, problems, mapped = [], list[str](), set[str]()
@@ -23,7 +23,9 @@ def read_each(files: Sequence[File], options: ReadOptions, read: Callable[[Sourc
             problems += error.problems
     if not problems:
         problems = [
-            f"--column {name}: no file has it" for name in options.columns if name not in mapped
+            f"--column {name}: no file has it"
+            for name in options.get("columns", {})
+            if name not in mapped
         ]
     if problems:
         raise LedgerError(*problems)

@@ -1,4 +1,4 @@
-"""The one path by which a run enters the ledger: admit its cases, score it, and store it."""
+"""The one path by which a run enters the ledger: it is scored and stored here."""
 
 import shlex
 from collections.abc import Collection, Iterable, Iterator
@@ -13,7 +13,7 @@ from ledger.model.errors import LedgerError, Problems
 from ledger.model.listings import IngestedRun
 from ledger.model.names import fold, spelled_as, suggest
 from ledger.model.numbers import from_units
-from ledger.model.options import RunOptions
+from ledger.model.options import Describing
 from ledger.model.runs import Contract, Evidence, MetricUse, Result, Run, RunFile
 from ledger.scoring import scorers
 from ledger.scoring.base import Settings
@@ -23,8 +23,8 @@ from ledger.store.cases import read_cases, scorable_cases
 from ledger.store.database import Connection
 from ledger.store.run_writer import NewRun, write_run
 from ledger.store.runs import result_count, run_by_key, run_metrics, runs_in
-from ledger.store.suites import Suite, Version, declare_directions, declared_directions, metric_keys
-from ledger.workflows.ingest.admission import Admission, admit
+from ledger.store.suites import Suite, declare_directions, declared_directions, metric_keys
+from ledger.workflows.ingest.admission import Admission
 from ledger.workflows.ingest.facts import ci_facts, split_facts, timestamp
 from ledger.workflows.workspace import checked_name
 
@@ -33,36 +33,22 @@ def store_run(
     connection: Connection,
     suite: Suite,
     file: RunFile,
-    options: RunOptions,
-    *,
+    admission: Admission,
+    options: Describing,
     parent: Run | None = None,
-    version: Version | None = None,
+    *,
     derived: bool = False,
 ) -> tuple[Run, IngestedRun]:
-    """With `version`, the caller has already settled which cases the run answers.
-
-    A `derived` run is made from a stored one: it is scored already, and its parent is as given.
-    """
+    """A `derived` run is made from a stored one: it is scored already, and keeps `parent`."""
     name = checked_name(
         f"{file.name}-{file.variant}" if file.variant else file.name, "a run's name"
     )
-    stated_contract, stated_facts = split_facts(options.facts)
+    stated_contract, stated_facts = split_facts(options["facts"])
     _require_distinct(name, runs_in(connection, [suite.key]))
     contract = (
         file.contract.updated(stated_contract) if derived else _contract(file, stated_contract)
     )
-    date = timestamp(given) if (given := options.date or file.date) else None
-    if version is None:
-        admission = admit(
-            connection,
-            suite,
-            file,
-            partial=options.partial,
-            add_cases=options.add_cases,
-            hashes_only=options.hashes_only,
-        )
-    else:
-        admission = Admission(version, [], [])
+    date = timestamp(given) if (given := options["date"] or file.date) else None
     spellings = _spellings(file, metric_keys(connection, suite.key))
     supplied = {spellings.get(metric, metric): use for metric, use in file.metrics.items()}
     scoring = scorers.Scoring(_settings(file, options, contract.knowledge_snapshot), supplied)
@@ -76,8 +62,8 @@ def store_run(
         date,
         facts=({} if date else ci_facts()) | file.facts | admission.facts,
         stated_facts=stated_facts | ({"incomplete": file.incomplete} if file.incomplete else {}),
-        stated_parent=options.parent is not None,
-        hashes_only=options.hashes_only,
+        stated_parent=options["parent"] is not None,
+        hashes_only=options["hashes_only"],
         note=f"from {file.source}",
     )
     run, stored = write_run(
@@ -105,12 +91,15 @@ def store_run(
 
 
 def settle_directions(
-    connection: Connection, suite: Suite, options: RunOptions, runs: Iterable[IngestedRun]
+    connection: Connection, suite: Suite, options: Describing, runs: Iterable[IngestedRun]
 ) -> list[IngestedRun]:
     """Record what the user declared, once every metric is known, and report each direction."""
     known = [*metric_keys(connection, suite.key), *metrics.SIGNALS]
     lower: dict[str, bool] = {}
-    for names, is_lower in ((options.higher_is_better, False), (options.lower_is_better, True)):
+    for names, is_lower in (
+        (options["higher_is_better"], False),
+        (options["lower_is_better"], True),
+    ):
         for name in [names] if isinstance(names, str) else names:
             metric = spelled_as(name, known)
             if metric is None:
@@ -159,11 +148,13 @@ def _contract(file: RunFile, stated: dict[str, str]) -> Contract:
     return file.contract.updated(stated)
 
 
-def _settings(file: RunFile, options: RunOptions, snapshot: str | None) -> Settings:
-    if options.relevance_level < 1 or any(k < 1 for k in options.cutoffs):
+def _settings(file: RunFile, options: Describing, snapshot: str | None) -> Settings:
+    if options["relevance_level"] < 1 or any(k < 1 for k in options["cutoffs"]):
         raise LedgerError("cut-offs and the relevance level must be 1 or more")
     labels = frozenset(map(fold, file.labels))
-    return Settings(tuple(sorted(set(options.cutoffs))), options.relevance_level, snapshot, labels)
+    return Settings(
+        tuple(sorted(set(options["cutoffs"]))), options["relevance_level"], snapshot, labels
+    )
 
 
 def _default_parent(connection: Connection, suite: Suite, date: str | None) -> Run | None:
