@@ -135,8 +135,8 @@ def plain_tags(fields: dict[str, Any]) -> dict[str, str]:
     return tags_from({name.removeprefix("metadata."): value for name, value in other.items()})
 
 
-def _unwrapped(row: dict[str, Any]) -> dict[str, Any]:
-    """An example as `cases list --format jsonl` writes it. Its tags already hold its scope."""
+def _flatten_example(row: dict[str, Any]) -> dict[str, Any]:
+    """Flattens a row of `cases list --format jsonl`, less the inputs that repeat its tags."""
     if row.keys() != {"inputs", "outputs", "metadata"}:
         return row
     inputs, outputs, metadata = (values.fields(row[k]) for k in ("inputs", "outputs", "metadata"))
@@ -148,8 +148,8 @@ def _tags_of(row: dict[str, Any]) -> dict[str, str]:
     return tags_from(next((value for name, value in row.items() if fold(name) == "tags"), None))
 
 
-def _numbered(turns: dict[str, Case]) -> Iterator[Case]:
-    """A conversation written a row for each turn: in the order of numbered ids, else the file's."""
+def _with_turn_tags(turns: dict[str, Case]) -> Iterator[Case]:
+    """Tags a conversation's turns. They are in the order of numeric ids, or else of the file."""
     order = sorted(turns, key=int) if all(name.isdecimal() for name in turns) else list(turns)
     for index, name in enumerate(order if len(order) > 1 else ()):
         marks = {"turn": "follow-up" if index else "opening", "turn_number": str(index + 1)}
@@ -157,7 +157,7 @@ def _numbered(turns: dict[str, Case]) -> Iterator[Case]:
 
 
 def _turns(where: int | str, row: dict[str, Any]) -> Iterator[Row]:
-    """A conversation is a case for each turn, which inherits its fields."""
+    """Splits a conversation into a row for each turn, each with the conversation's fields."""
     key = next((key for key in row if fold(key) == "turns"), None)
     if key is None:
         yield where, row
@@ -184,10 +184,10 @@ def read_case_file(source: Source) -> CaseFile:
     layout = Layout(source, case_converters, groups=["tags"])
     cases: dict[str, Case] = {}
     conversations: dict[str, dict[str, Case]] = defaultdict(dict)
-    for top, whole in layout.rows():
+    for top, record in layout.rows():
         where = top
         try:
-            for where, row in _turns(top, _unwrapped(whole)):
+            for where, row in _turns(top, _flatten_example(record)):
                 if (fields := layout.read(where, row)) is None:
                     continue
                 if "seal" in row and "origin" in row and "reasons" in row:
@@ -208,7 +208,7 @@ def read_case_file(source: Source) -> CaseFile:
     layout.finish(len(cases))
     for turns in conversations.values():
         if not any("turn_number" in case.tags for case in turns.values()):
-            cases |= {case.id: case for case in _numbered(turns)}
+            cases |= {case.id: case for case in _with_turn_tags(turns)}
     tags = sorted({name for case in cases.values() for name in case.tags})
     notes = [f"tags: {listed(tags)}"] if tags else []
     return CaseFile(source.name, list(cases.values()), (*notes, *allow_list_notes(layout, cases)))

@@ -66,12 +66,12 @@ FORMATS = (
     Format("ragas", signatures.is_ragas, _lazy("ragas", "read_ragas")),
     Format("results", lambda _: True, _results),
 )
-# A case file may look like these, or they say for themselves what they are.
-_NOT_ONLY_RUNS = "policy", "fixture", "ragas", "results"
+# `cases add` refuses a file of any other format as a run. A case file can resemble these.
+_MAY_HOLD_CASES = "policy", "fixture", "ragas", "results"
 
 
 def read_content(source: Source) -> list[Content]:
-    """What `ingest` takes: runs, a fixture or a policy."""
+    """Reads a file for `ingest`: its runs, its fixture or its policy."""
     wanted = source.options["format"]
     for known in FORMATS:
         if fold(known.name) == fold(wanted) if wanted else known.recognises(source):
@@ -80,9 +80,9 @@ def read_content(source: Source) -> list[Content]:
 
 
 def read_cases(source: Source) -> CaseFile:
-    """What `cases add` takes."""
+    """Reads a file for `cases add`."""
     for known in FORMATS:
-        if known.name not in _NOT_ONLY_RUNS and known.recognises(source):
+        if known.name not in _MAY_HOLD_CASES and known.recognises(source):
             raise source.error(f"this is a run, in the {known.name} format: use `ledger ingest`")
     if is_fixture(source):
         raise source.error("this is a release fixture: use `ledger ingest` or `ledger check`")

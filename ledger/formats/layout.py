@@ -32,7 +32,7 @@ _NOT_TYPOS = {"rule", "roll", "task", "level", "store", "scope", "stats", "state
 
 
 class Column(Record, frozen=True):
-    """`field` is a known one; or a group, such as `scores`, of which `name` is a member."""
+    """A column and its field. In a group of fields, such as `scores`, `name` says which one."""
 
     header: str
     field: str
@@ -40,7 +40,7 @@ class Column(Record, frozen=True):
 
 
 class Layout:
-    """Reads a file's rows into fields. `converters` holds the known ones, by their own names."""
+    """Reads a file's rows into fields. `converters` maps each known field to its parser."""
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class Layout:
             try:
                 table = self._table = Table(source, self._header_score)
             except NoHeader as error:
-                raise self._lacking(error.first_row) from None
+                raise self._no_column_error(error.first_row) from None
             if not stated:
                 safe = table.delimiter in (",", "")
                 return values.Numbers(lambda: table.decimal_marks, point_is_safe=safe)
@@ -78,7 +78,7 @@ class Layout:
         found = {self._classify(cell).field for cell in cells if cell.strip()}
         return len(found - {OTHER, IGNORED}) if found.issuperset(self._required) else 0
 
-    def _lacking(self, headers: Iterable[str]) -> LedgerError:
+    def _no_column_error(self, headers: Iterable[str]) -> LedgerError:
         headers = [header for header in headers if header]
         found = {self._classify(header).field for header in headers}
         field = next((name for name in self._required if name not in found), self._required[0])
@@ -106,7 +106,7 @@ class Layout:
 
     def _plan(self, headers: tuple[str, ...]) -> Plan:
         columns = [self._classify(header) for header in headers]
-        if sum(column.field == "caseId" for column in columns) > 1:  # `id` is then a row's own.
+        if sum(column.field == "caseId" for column in columns) > 1:  # `id` then numbers the rows.
             columns = [
                 Column(c.header, IGNORED) if fold(c.header) == "id" not in self._renames else c
                 for c in columns
@@ -139,7 +139,7 @@ class Layout:
         return json_rows(self.source, self.problems)
 
     def read(self, where: int | str, row: dict[str, Any]) -> dict[str, Any] | None:
-        """The row's converted fields, with each group's raw members in a dict; None if faulty."""
+        """Converts a row; None if a cell is bad. A group's cells stay raw, under `GROUP.`."""
         headers = tuple(row)
         plan = self._plans.get(headers)
         if plan is None:
@@ -147,7 +147,7 @@ class Layout:
                 self._plans.clear()
             plan = self._plans[headers] = self._plan(headers)
         fields: dict[str, Any] = {}
-        sound = True
+        is_valid = True
         for header, field, name, convert in plan:
             try:
                 if convert is None:
@@ -156,23 +156,23 @@ class Layout:
                     fields[field] = convert(row[header])
             except ValueError as error:
                 self.fault(where, header, error)
-                sound = False
-        return fields if sound else None
+                is_valid = False
+        return fields if is_valid else None
 
     def fault(self, where: int | str, header: str, error: object) -> None:
         self.problems.add(f"{place_of(where)}, {header}" if header else place_of(where), str(error))
 
     def lacks(self, where: int | str, field: str) -> None:
-        """A row without a required field: its own fault, or the whole file's."""
+        """Reports a row without a required field. If no row has had it, the file is refused."""
         if not self.has(field):
-            raise self._lacking(self.columns)
+            raise self._no_column_error(self.columns)
         self.fault(where, "", f"the row has no {field}")
 
     def has(self, field: str) -> bool:
         return any(column.field == field for column in self.columns.values())
 
     def finish(self, rows: int) -> None:
-        """Refuse near misses, then raise whatever was found."""
+        """Reports columns that look like a misspelled field, then raises every problem found."""
         absent = {spelled: field for spelled, field in self._known.items() if not self.has(field)}
         for column in self.columns.values():
             if column.field not in (OTHER, EXPECTED) or fold(column.header) in self._renames:
@@ -189,7 +189,7 @@ class Layout:
 
 
 def near_miss(header: str, known: str) -> bool:
-    """One slip of the keys (two in a long name), a plural, or a flag's `is` prefix."""
+    """Whether it is `known` with one typo (two in a long name), a plural or an `is` prefix."""
     spelled = fold(header)
     if words(header)[:1] == ["is"] and spelled[2:] == known:
         return True

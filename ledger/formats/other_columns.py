@@ -18,18 +18,18 @@ _TEXT_ENDINGS |= {"note", "notes", "comment", "comments", "reason", "remarks", "
 _CONTRACT = {fold(field) for field in CONTRACT_FIELDS}
 
 
-class _Census:
+class _Counts:
     def __init__(self) -> None:
-        self.numbers = self.blanks = self.texts = self.dressed = self.fractions = 0
+        self.numbers = self.blanks = self.texts = self.with_units = self.fractions = 0
         self.first_texts: dict[str, int | str] = {}
 
 
 class OtherColumns:
-    """A column is known only once the file ends, so a wrong first guess means reading it again."""
+    """Sorts cells as it goes. If a column turns out to be text, the file must be read again."""
 
     def __init__(self, layout: Layout, labels: Collection[str]) -> None:
         self._layout, self._labels = layout, labels
-        self._census: dict[str, _Census] = {}
+        self._counts: dict[str, _Counts] = {}
         self._by_name: dict[str, bool] = {}
 
     def _is_label(self, name: str) -> bool:
@@ -52,45 +52,45 @@ class OtherColumns:
                 if spelled := values.text(value):
                     labels[snake(name)] = spelled.strip()
             else:
-                census = self._census.setdefault(name, _Census())
+                counts = self._counts.setdefault(name, _Counts())
                 try:
                     units = self._layout.numbers.units(value)
                 except values.NotANumber:
                     labels[snake(name)] = value.strip()
-                    census.texts += 1
-                    census.dressed += values.looks_numeric(value)
-                    if len(census.first_texts) < 5:
-                        census.first_texts.setdefault(value, where)
+                    counts.texts += 1
+                    counts.with_units += values.looks_numeric(value)
+                    if len(counts.first_texts) < 5:
+                        counts.first_texts.setdefault(value, where)
                 except ValueError as error:
                     hint = f"If it is no metric, pass --column '{name}=labels.{name}'"
                     self._layout.fault(where, name, f"{error}. {hint}")
                 else:
-                    if units is not None or not census.texts or value not in ("", None):
+                    if units is not None or not counts.texts or value not in ("", None):
                         scores[name] = units
-                        census.numbers += units is not None
-                        census.blanks += units is None
-                        census.fractions += bool(units and units % UNIT)
+                        counts.numbers += units is not None
+                        counts.blanks += units is None
+                        counts.fractions += bool(units and units % UNIT)
         return scores, labels, metadata
 
     def misjudged(self) -> list[str]:
-        """The label columns in which cells were taken for scores. Stray text is a fault."""
+        """The text columns with cells that were read as scores. Reports text among scores."""
         labels = []
-        for name, census in self._census.items():
-            if not census.texts:
+        for name, counts in self._counts.items():
+            if not counts.texts:
                 continue
-            few_kinds = len(census.first_texts) <= 2
-            numeric = census.numbers >= census.texts or (census.numbers and few_kinds)
-            # However often a judge crashed, its column is one of scores. An answer may be "3.5".
-            is_judged = census.fractions or (census.numbers and metrics.sounds_like_quality(name))
+            few_kinds = len(counts.first_texts) <= 2
+            numeric = counts.numbers >= counts.texts or (counts.numbers and few_kinds)
+            # A judge's column holds scores even if most cells are errors; an answer's never does.
+            is_judged = counts.fractions or (counts.numbers and metrics.sounds_like_quality(name))
             numeric = numeric or (is_judged and not is_prose(snake(name), ""))
-            if numeric or census.dressed == census.texts:
-                for value, where in census.first_texts.items():
+            if numeric or counts.with_units == counts.texts:
+                for value, where in counts.first_texts.items():
                     self._layout.fault(
                         where,
                         name,
                         f"expected a plain number, got {quoted(value)}. Leave it empty if "
                         f"unmeasured; if the column is text, pass --column '{name}=labels.{name}'",
                     )
-            elif census.numbers or census.blanks:
+            elif counts.numbers or counts.blanks:
                 labels.append(name)
         return labels

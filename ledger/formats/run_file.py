@@ -54,7 +54,7 @@ class _RunReader:
         self._later_trials: set[tuple[str, int]] = set()
         # How many results have each set of metrics.
         self._shapes: Counter[tuple[str, ...]] = Counter()
-        # Each label's first two values, which show whether it is the same throughout.
+        # Each label's first two distinct values: enough to tell whether it is constant.
         self._labels: dict[str, set[str]] = {}
 
     def read(self, rows: Iterable[Row]) -> None:
@@ -78,7 +78,7 @@ class _RunReader:
         if not _FREE_FORM.isdisjoint(fields):
             labels, details = self._free_form(where, fields, scores)
         trial = 1 if get("trial") is None else fields["trial"]
-        self._note_case(name, trial, fields, labels)
+        self._record_case(name, trial, fields, labels)
         retrieved, context, error = get("retrieved"), get("contextDocumentIds"), get("error")
         if context is None and retrieved is not None:
             context = tuple(dict.fromkeys(item.id for item in retrieved))
@@ -139,7 +139,7 @@ class _RunReader:
             fields["critical"] = values.flag(metadata["critical"])
         return labels, Details(labels, fields.get("rewrittenQuery"), metadata).pack()
 
-    def _note_case(
+    def _record_case(
         self, name: str, trial: int, fields: dict[str, Any], labels: dict[str, str]
     ) -> None:
         if labels or not CASE_FIELDS.isdisjoint(fields):
@@ -171,7 +171,7 @@ class _RunReader:
             if field := _CONTRACT.get(fold(label)):
                 if len(seen) == 1:
                     contract[field] = min(seen)
-                elif field != "knowledgeSnapshot":  # A stale answer is for `scope_match` to show.
+                elif field != "knowledgeSnapshot":  # `scope_match` reports stale snapshots.
                     layout.problems.add(
                         field, f"one run has one, but here are {listed(sorted(seen))}"
                     )
@@ -181,13 +181,13 @@ class _RunReader:
             source.stem,
             self._cases,
             self._results,
-            {name: MetricUse(expected=not name.startswith("stage.")) for name in self._present()},
+            {name: MetricUse(expected=not name.startswith("stage.")) for name in self._counts()},
             contract=Contract().updated(contract),
             labels=tuple(self._labels),
             notes=(*self._notes(), *allow_list_notes(layout, self._cases)),
         )
 
-    def _present(self) -> Counter[str]:
+    def _counts(self) -> Counter[str]:
         present: Counter[str] = Counter()
         for shape, results in self._shapes.items():
             present.update(dict.fromkeys(shape, results))
@@ -204,7 +204,7 @@ class _RunReader:
         for kind, names in (("fields", known), ("text", list(self._labels)), ("ignored", ignored)):
             if names:
                 yield f"{kind}: {listed(names, 20)}"
-        for metric, present in self._present().items():
+        for metric, present in self._counts().items():
             if (absent := self._shapes.total() - present) and not metric.startswith("stage."):
                 yield f"{metric} is left out of {counted(absent, 'result')}"
         if any(fold(n) == "knowledgesnapshot" and len(v) > 1 for n, v in self._labels.items()):
@@ -224,7 +224,7 @@ def _put(scores: dict[str, int | None], metric: str, units: int | None) -> None:
 
 
 def merged_case(first: Case, second: Case) -> Case:
-    """One case from two of its rows. Tags that vary between them describe results, not the case."""
+    """Merges two rows of one case. Tags that differ describe the results, and are dropped."""
     if first == second:
         return first
     tags = {

@@ -28,7 +28,7 @@ _QUALITY = {"score", "accuracy", "recall", "precision", "f1", "match", "ok", "pa
 _QUALITY |= {"free", "no", "correct", "correctness", "handling"}
 
 
-def _named(metric: str, kind: set[str]) -> bool:
+def _has_word(metric: str, kind: set[str]) -> bool:
     """`latency_ms` is a timing; `latency_score` and `error_free` are neither timing nor fault."""
     parts = words(metric)
     return not kind.isdisjoint(parts) and _QUALITY.isdisjoint(parts) and not _is_throughput(parts)
@@ -43,25 +43,25 @@ def sounds_like_quality(metric: str) -> bool:
 
 
 def may_be_a_fault(metric: str, declared: Mapping[str, bool]) -> bool:
-    """Higher is taken to be better, but only because nobody has said."""
+    """Whether tools score this name either way round, and nobody has declared its direction."""
     is_guess = metric not in declared and not is_lower_better(metric, declared)
     return is_guess and not _AMBIGUOUS.isdisjoint(words(metric))
 
 
 def is_timing(metric: str) -> bool:
-    return _named(metric, _TIME) or words(metric)[-1:] == ["time"]
+    return _has_word(metric, _TIME) or words(metric)[-1:] == ["time"]
 
 
 def is_resource(metric: str) -> bool:
     """A timing, a cost or a token count: reported, but gated only on request."""
     parts = words(metric)
     counts_tokens = "token" in parts and not {"count", "usage"}.isdisjoint(parts)
-    return is_timing(metric) or _named(metric, _COST) or counts_tokens
+    return is_timing(metric) or _has_word(metric, _COST) or counts_tokens
 
 
 def is_lower_better(metric: str, declared: Mapping[str, bool]) -> bool:
-    """As the suite was told; otherwise for faults and resources."""
-    fault = metric in (UNEXPECTED_ABSTENTION, INVALID_CITATION) or _named(metric, _FAULT)
+    """The declared direction if there is one. Otherwise faults and resources are better lower."""
+    fault = metric in (UNEXPECTED_ABSTENTION, INVALID_CITATION) or _has_word(metric, _FAULT)
     return declared.get(metric, fault or is_resource(metric))
 
 

@@ -53,8 +53,8 @@ _LENIENT = json.JSONDecoder(object_pairs_hook=_Pairs)
 def parse(text: str) -> Any:
     """NaN and Infinity come back as Decimals, for each format to judge."""
     if len(text) < _LONGEST_QUICK:
-        # msgspec is three times faster, but keeps the last of two equal keys. Its result stands
-        # only where the text cannot hold more keys than that has.
+        # msgspec is three times faster, but silently keeps the last of two equal keys. So its
+        # result is used only if it has as many keys as the text does.
         try:
             value = _quick(text)
         except (ValueError, ArithmeticError, RecursionError):

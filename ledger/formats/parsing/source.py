@@ -38,15 +38,15 @@ class Source:
             "".encode(self.options["encoding"])
         except LookupError:
             raise self.error(f"--encoding {self.options['encoding']!r} is not known") from None
-        with self._explained():
+        with self._clear_errors():
             if self.is_stdin:
-                self._keep(sys.stdin.buffer)
+                self._copy_to_disk(sys.stdin.buffer)
             elif not self.path.is_file():  # A pipe can be read only once; anything else fails here.
                 with self.path.open("rb") as stream:
-                    self._keep(stream)
+                    self._copy_to_disk(stream)
             self.size = self.path.stat().st_size
 
-    def _keep(self, stream: IO[bytes]) -> None:
+    def _copy_to_disk(self, stream: IO[bytes]) -> None:
         with tempfile.NamedTemporaryFile(prefix="ledger-", delete=False) as copy:
             self.path = Path(copy.name)
             weakref.finalize(self, self.path.unlink, missing_ok=True)
@@ -56,7 +56,7 @@ class Source:
         return LedgerError(": ".join(part for part in (self.name, place, message) if part))
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _clear_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -71,7 +71,7 @@ class Source:
     def text(self) -> Iterator[TextIO]:
         is_utf8 = codecs.lookup(self.options["encoding"]).name == "utf-8"
         encoding = "utf-8-sig" if is_utf8 else self.options["encoding"]
-        with self._explained(), self.path.open(encoding=encoding, newline="") as stream:
+        with self._clear_errors(), self.path.open(encoding=encoding, newline="") as stream:
             yield stream
 
     def lines(self, longest: int = limits.LONGEST_RECORD) -> Iterator[str]:
@@ -104,7 +104,7 @@ class Source:
 
     @cached_property
     def is_zip(self) -> bool:
-        with self._explained(), self.path.open("rb") as stream:
+        with self._clear_errors(), self.path.open("rb") as stream:
             return stream.read(4) == b"PK\x03\x04"
 
     @cached_property
@@ -154,7 +154,7 @@ class Source:
 
     @property
     def first_object(self) -> dict[str, Any]:
-        """What a JSON format is recognised by: the top-level object, or the first line's."""
+        """The top-level object, or the first line's. JSON formats are recognised by its keys."""
         if not self.is_json or not self.opening.startswith("{"):
             return {}
         first: dict[str, Any] = (self._first_line or {}) if self.is_json_lines else self.document

@@ -1,6 +1,6 @@
 """Results parked on disk between reading and storing.
 
-A file is checked whole before the ledger is locked, yet a long one never sits in memory.
+This lets a long file be checked whole before the ledger is locked, without holding it in memory.
 """
 
 import tempfile

@@ -176,7 +176,7 @@ def read_workbook(source: Source) -> dict[str, list[Cells]]:
 
 
 def _areas(source: Source) -> Iterator[int]:
-    """Each sheet is read as a full rectangle, so one far-off cell could take all memory."""
+    """The cells that each sheet spans. All are loaded, so one far-off cell could fill memory."""
     with zipfile.ZipFile(source.path) as archive:
         for name in (name for name in archive.namelist() if "sheets/" in name):
             rows, letters = 0, b"A"

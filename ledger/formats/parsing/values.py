@@ -22,7 +22,7 @@ _TRUTHS = dict.fromkeys(("true", "yes", "pass", "passed", "是"), True)
 _TRUTHS |= dict.fromkeys(("false", "no", "fail", "failed", "否"), False)
 _FLAGS = _TRUTHS | {"1": True, "1.0": True, "y": True, "0": False, "0.0": False, "n": False}
 _NUMBER = re.compile(r"[-+]?(?=[.,]?\d)(\d*)(?:([.,])(\d*))?(?:[eE][-+]?\d{1,4})?", re.ASCII)
-_DRESSED_NUMBER = re.compile(
+_NUMBER_WITH_UNIT = re.compile(
     r"[-+]?(?:[$€£¥] ?-?[\d.,]+|[\d.,]+(?: ?(?:%|ms|s|[$€£¥])| [^\W\d]{1,7})|"
     r"\d{1,3}(?:[,. ]\d{3})+(?:[.,]\d+)?"
     r"|inf|infinity)|\([\d.,]+\)|[\d.,]+-",
@@ -107,7 +107,7 @@ class Numbers:
         self._marks, self._point_is_safe = marks, point_is_safe
 
     def units(self, value: object) -> int | None:
-        """None is unmeasured."""
+        """The number in units of 1e-9, or None if the cell is blank."""
         if isinstance(value, _NUMERIC):
             try:
                 return to_units(value)
@@ -142,7 +142,7 @@ class Numbers:
 
 def looks_numeric(value: str) -> bool:
     """A number with a unit, a currency or grouping: surely not meant as a label."""
-    return _DRESSED_NUMBER.fullmatch(unicodedata.normalize("NFKC", value).strip()) is not None
+    return _NUMBER_WITH_UNIT.fullmatch(unicodedata.normalize("NFKC", value).strip()) is not None
 
 
 def structure(value: object) -> Any:
@@ -184,7 +184,7 @@ def _split(spelled: str) -> list[str]:
 
 
 def items(value: object) -> list[Any] | None:
-    """A list. A blank cell was not recorded; `[]` was, and is empty."""
+    """Reads a list. A blank cell gives None (not recorded), and `[]` an empty list."""
     if is_nothing(value):
         return None
     value = structure(value)
