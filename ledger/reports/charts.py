@@ -11,8 +11,8 @@ class Scale(Record, frozen=True):
     ticks: list[float]
 
     @staticmethod
-    def merged_into(values: Iterable[Number | None], steps: int = 4) -> "Scale":
-        """With round ticks that take in every value."""
+    def covering(values: Iterable[Number | None], steps: int = 4) -> "Scale":
+        """A scale with round ticks that spans every value."""
         known = [value for value in values if value is not None] or [0]
         low, high = min(known), max(known)
         if low == high:

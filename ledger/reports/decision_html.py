@@ -122,7 +122,7 @@ def _change_chart(decision: Decision, metric: str) -> ChangeChart:
         bars,
         [critical[at] for at in thinned(len(critical), _MOST_MARKS)],
         sampled=len(bars) < len(moved) or len(critical) > _MOST_MARKS,
-        scale=Scale.merged_into([0, *(change for _, change in bars)]),
+        scale=Scale.covering([0, *(change for _, change in bars)]),
         named=len(bars) <= _NAMED_BARS,
     )
 
@@ -160,5 +160,5 @@ def _curve(fit: CalibrationReport) -> tuple[Scale, Scale, str]:
         t for at, t in enumerate(ordered) if at in kept or t.threshold == fit.chosen_threshold
     ]
     costs = [trial.weighted_error for trial in trials]
-    across, up = Scale.merged_into(t.threshold for t in trials), Scale.merged_into([0, *costs])
+    across, up = Scale.covering(t.threshold for t in trials), Scale.covering([0, *costs])
     return across, up, up.path([across.x(trial.threshold) for trial in trials], costs)

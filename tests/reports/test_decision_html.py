@@ -156,7 +156,7 @@ def test_a_diff_loses_nothing_at_any_length():
     "values", [[], [0], [-3], [5, 5], [0.09, 0.744], [-1e-9, 1e-9], [9e9, -9e9], [1, 1 + 1e-9]]
 )
 def test_a_scale_takes_in_every_value(values):
-    scale = Scale.merged_into(values)
+    scale = Scale.covering(values)
     assert scale.ticks == sorted(set(scale.ticks))
     assert 2 <= len(scale.ticks) <= 7
     assert all(0 <= scale.x(value) <= 100 for value in values)
