@@ -12,7 +12,7 @@ from typing import Any
 import anyio
 import httpx
 
-from ledger.collect.replies import Failed, Listener, is_transient
+from ledger.collect.replies import Failed, Receiver, is_transient
 from ledger.model import limits
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.names import quoted
@@ -47,12 +47,12 @@ class Endpoint:
         self._idle: list[httpx.AsyncClient] = []
         self._tls = httpx.create_ssl_context(verify=self._url.scheme == "https")
 
-    async def ask(self, request: dict[str, Any], listener: Listener) -> None:
+    async def ask(self, request: dict[str, Any], receiver: Receiver) -> None:
         client = self._idle.pop() if self._idle else await self._client()
         try:
-            listener.start()
+            receiver.start()
             async with client.stream("POST", self._url, json=request) as response:
-                await _hear(response, listener)
+                await _read_response(response, receiver)
         except httpx.HTTPError as error:
             dropped = isinstance(error, httpx.ReadError | httpx.RemoteProtocolError)
             why = f"{type(error).__name__}: {str(error) or 'the connection was lost'}"
@@ -71,7 +71,7 @@ class Endpoint:
 
 
 def _headers(header_env: Mapping[str, str]) -> dict[str, str]:
-    """No message shows a variable's name either, in case its value was typed there."""
+    """Reads the headers' values. Errors omit the variable's name: it may be a pasted secret."""
     headers, problems = {}, Problems("--header-env")
     for name, variable in header_env.items():
         value = headers[name] = os.environ.get(variable, "").strip()
@@ -85,26 +85,26 @@ def _headers(header_env: Mapping[str, str]) -> dict[str, str]:
     return headers
 
 
-async def _hear(response: httpx.Response, listener: Listener) -> None:
+async def _read_response(response: httpx.Response, receiver: Receiver) -> None:
     kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
     if not response.is_success:
-        said = " ".join((await _body(response)).split())
+        body = " ".join((await _body(response)).split())
         raise Failed(
-            f"HTTP {response.status_code} {response.reason_phrase}" + (f": {said}" if said else ""),
+            f"HTTP {response.status_code} {response.reason_phrase}" + (f": {body}" if body else ""),
             transient=is_transient(response.status_code),
             retry_after=_retry_after(response.headers.get("retry-after", "")),
         )
     if kind == "text/event-stream":
-        await _hear_events(response, listener)
+        await _read_events(response, receiver)
     elif any(name in kind for name in _JSON_LINES):
         async for line in _lines(response):
             if line.strip():
-                listener.event(_json(line))
+                receiver.event(_json(line))
     else:
-        listener.with_defaults(_json(await _body(response)))
+        receiver.whole(_json(await _body(response)))
 
 
-async def _hear_events(response: httpx.Response, listener: Listener) -> None:
+async def _read_events(response: httpx.Response, receiver: Receiver) -> None:
     kind, data = "", list[str]()
     async for line in _lines(response):
         field, _, value = line.partition(":")
@@ -116,12 +116,12 @@ async def _hear_events(response: httpx.Response, listener: Listener) -> None:
             if (text := "\n".join(data)) == "[DONE]":
                 return
             if data:
-                listener.event(_event(text, kind), kind)
+                receiver.event(_event(text, kind), kind)
             kind, data = "", []
 
 
 def _event(text: str, kind: str) -> Any:
-    """Data may be bare text, in which `42` and `[1]` are pieces of the answer."""
+    """Parses an event's data as JSON, unless it is bare answer text such as `42` or `[1]`."""
     is_list = text.startswith("[") and kind not in ("", "message", "token")
     if text.startswith('{"') or text.startswith("{\n"):
         return _json(text)
@@ -159,7 +159,7 @@ async def _body(response: httpx.Response) -> str:
 
 
 async def _lines(response: httpx.Response) -> AsyncIterator[str]:
-    """httpx's own would also split at U+2028, which JSON may hold. The last line is empty."""
+    """Yields each line, then an empty one. httpx's `aiter_lines` wrongly splits at U+2028."""
     rest = b""
     async for chunk in _chunks(response, _LARGEST_STREAM):
         *lines, rest = _LINE_END.split(rest + chunk)

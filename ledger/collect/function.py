@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from ledger.collect.replies import Failed, Listener, is_transient
+from ledger.collect.replies import Failed, Receiver, is_transient
 from ledger.model.errors import LedgerError
 from ledger.model.names import fold, listed
 
@@ -21,7 +21,7 @@ _Parameter = inspect.Parameter
 
 
 class Function:
-    """It gets the question first, then those of the other request fields that it names."""
+    """Calls a function with the question, and with each request field that is a parameter."""
 
     secrets: list[str] = []
 
@@ -58,14 +58,14 @@ class Function:
             return self._function(**{asked_as: question}, **keywords)
         return self._function(question, **keywords)
 
-    async def ask(self, request: dict[str, Any], listener: Listener) -> None:
+    async def ask(self, request: dict[str, Any], receiver: Receiver) -> None:
         abandoned = threading.Event()
 
         def drain(events: Iterator[Any]) -> None:
             for event in events:
                 if abandoned.is_set():
                     return
-                listener.event(_plain(event))
+                receiver.event(_as_json_data(event))
 
         try:
             reply = await _in_thread(lambda: self._call(request))
@@ -73,11 +73,11 @@ class Function:
                 reply = await reply
             if isinstance(reply, AsyncIterator):
                 async for event in reply:
-                    listener.event(_plain(event))
+                    receiver.event(_as_json_data(event))
             elif isinstance(reply, Iterator):
                 await _in_thread(lambda: drain(reply))
             else:
-                listener.with_defaults(_plain(reply))
+                receiver.whole(_as_json_data(reply))
         except Failed:
             raise
         except (Exception, SystemExit) as error:
@@ -86,18 +86,18 @@ class Function:
             abandoned.set()
 
     async def close(self) -> None:
-        """A function holds nothing of the ledger's open."""
+        """A function has no connection to close."""
 
 
 def _failure(error: BaseException) -> Failed:
-    """The HTTP errors of model providers' clients carry their status."""
+    """Wraps an exception. It is retried if it carries a 429 or 5xx, as SDKs' errors do."""
     holders = error, getattr(error, "response", None)
     transient = any(is_transient(getattr(holder, "status_code", None)) for holder in holders)
     return Failed(f"{type(error).__name__}: {error}".rstrip(": "), transient=transient)
 
 
 def _in_thread(work: Callable[[], Any]) -> "asyncio.Future[Any]":
-    """A daemon, unlike a pool's worker, lets the process end while a call still hangs."""
+    """Runs the work in a daemon thread, so that a call that hangs can't keep the process alive."""
     done: Future[Any] = Future()
     done.set_running_or_notify_cancel()
 
@@ -111,8 +111,8 @@ def _in_thread(work: Callable[[], Any]) -> "asyncio.Future[Any]":
     return asyncio.wrap_future(done)
 
 
-def _plain(value: Any) -> Any:
-    """As JSON would hold it: dataclasses, pydantic models and NumPy values too."""
+def _as_json_data(value: Any) -> Any:
+    """Converts a reply to JSON data, including dataclasses, pydantic models and NumPy values."""
 
     def convert(other: Any) -> Any:
         for method in ("model_dump", "tolist"):

@@ -12,7 +12,7 @@ QUESTION, SESSION, HISTORY = "question", "session_id", "history"
 
 
 class Collecting(Describing, total=False):
-    """Whom to ask and how, then what to record about the run, as for `ingest`."""
+    """The options of `collect`. It shares those that describe the run with `ingest`."""
 
     call: Annotated[
         str | Callable[..., Any] | None,
@@ -58,7 +58,7 @@ class Turn(Record, frozen=True):
 class Session(Record, frozen=True):
     """One trial of a conversation, or of a single case."""
 
-    # The same only where the same things are asked, so a saved answer never fits a changed case.
+    # A digest of what is asked, so that a saved answer is never reused for a changed case.
     key: str
     trial: int
     turns: tuple[Turn, ...]
@@ -66,7 +66,7 @@ class Session(Record, frozen=True):
 
 
 class Reply(Record, frozen=True):
-    """What came of asking one turn. Its fields are as the system named them."""
+    """The outcome of asking one turn. `fields` has the system's own names."""
 
     case_id: str
     trial: int

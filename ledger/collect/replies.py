@@ -23,19 +23,19 @@ from ledger.model.runs import Evidence, RunFile
 
 RETRY = "retry"
 
-# A system may echo these, but the suite alone says what a case is.
-_NOT_THEIRS = {fold(name) for name in CASE_FIELDS} | {"id", "caseid", "trial", "query", "split"}
-_NOT_THEIRS |= {"family", "sessionid", "history"}
-# The envelope around an answer, whose numbers measure nothing.
-_NOT_THEIRS |= {"created", "code", "statuscode", "errcode", "timestamp", "seed"}
-# Nor does a system mark its own work.
-_SCORED = re.compile(
+# Fields that describe a case: a system may echo them, but only the suite defines a case.
+_IGNORED = {fold(name) for name in CASE_FIELDS} | {"id", "caseid", "trial", "query", "split"}
+_IGNORED |= {"family", "sessionid", "history"}
+# Fields of an API's envelope, whose numbers are not metrics.
+_IGNORED |= {"created", "code", "statuscode", "errcode", "timestamp", "seed"}
+# Metrics that the ledger's scorers compute. A system may not report them about itself.
+_OUR_METRICS = re.compile(
     r"keywordcoverage|sourcehit|(source)?reciprocalrank|averageprecision|queryrewritten"
     r"|(hit|recall|precision|ndcg)@\d+|(?!exact).+match"
 )
 _TYPED_PIECES = "token", "delta.text", "delta"
 _PIECES = *_TYPED_PIECES, "content", "text", "choices.0.delta.content", "message.content"
-_SUBSTANCE = {
+_RESULT_FIELDS = {
     "answer",
     "responsemode",
     "retrieved",
@@ -45,7 +45,7 @@ _SUBSTANCE = {
     "scores",
 }
 _TEXT_EVENTS = {"", "token", "delta", "chunk", "message", "text", "content", "answer"}
-_CHATTER = {"status", "progress", "ping", "heartbeat", "thinking", "reasoning"}
+_SKIPPED_EVENTS = {"status", "progress", "ping", "heartbeat", "thinking", "reasoning"}
 _ABSENT = object()
 
 
@@ -74,8 +74,8 @@ def _take(holder: Any, path: str) -> Any:
     return _take(holder[keys[fold(head)]], rest) if rest and fold(head) in keys else _ABSENT
 
 
-class Listener:
-    """Hears one attempt's reply, and times it."""
+class Receiver:
+    """Gathers the reply to one attempt, whole or event by event, and times it."""
 
     def __init__(self, columns: Mapping[str, str]) -> None:
         self._paths = [name for name, field in columns.items() if field == "token"]
@@ -86,7 +86,7 @@ class Listener:
         self.first_token_ms: float | None = None
 
     def start(self) -> None:
-        """The ledger's own setting up is no part of the system's time."""
+        """Restarts the clock, so that the ledger's own setup is not timed."""
         self._started = perf_counter()
 
     def stop(self) -> None:
@@ -96,25 +96,25 @@ class Listener:
     def elapsed_ms(self) -> float:
         return round(((self._stopped or perf_counter()) - self._started) * 1000, 3)
 
-    def with_defaults(self, reply: object) -> None:
+    def whole(self, reply: object) -> None:
         if not isinstance(reply, str | dict):
             raise Failed(f"the reply is {quoted(reply)}, not text or an object")
         self._fields = {"answer": reply} if isinstance(reply, str) else reply
 
     def event(self, event: object, kind: str = "") -> None:
-        """A piece of the answer's text, or an object with some of the reply's fields."""
+        """Takes one event: a piece of the answer, or an object with fields of the reply."""
         if isinstance(event, dict):
             kind = str(event.pop("type", None) or event.pop("event", None) or kind)
         if kind == "error":
-            said = event.get("error") or event.get("message") if isinstance(event, dict) else None
-            raise Failed(f"the stream reported an error: {said or event}")
-        if kind in _CHATTER or event is None:
+            detail = event.get("error") or event.get("message") if isinstance(event, dict) else None
+            raise Failed(f"the stream reported an error: {detail or event}")
+        if kind in _SKIPPED_EVENTS or event is None:
             return
         if isinstance(event, dict):
             self._merge(event, kind)
         elif isinstance(event, str):
             if kind in _TEXT_EVENTS:
-                self._hear(event, self._tokens)
+                self._add_piece(event, self._tokens)
         elif kind not in _TEXT_EVENTS:
             self._fields[kind] = event
         else:
@@ -124,15 +124,15 @@ class Listener:
         usual = _PIECES if kind in _TEXT_EVENTS else _TYPED_PIECES
         for path in self._paths or usual:
             if isinstance(piece := _take(event, path), str):
-                self._hear(piece, self._tokens)
+                self._add_piece(piece, self._tokens)
                 break
         if isinstance(answer := _take(event, "answer"), str):
-            self._hear(answer, self._answers)
+            self._add_piece(answer, self._answers)
         for framing in ("done", "index", "choices"):
             event.pop(framing, None)
         self._fields |= {name: value for name, value in event.items() if value is not None}
 
-    def _hear(self, piece: str, pieces: list[str]) -> None:
+    def _add_piece(self, piece: str, pieces: list[str]) -> None:
         if self.first_token_ms is None and piece.strip():
             self.first_token_ms = self.elapsed_ms
         self._length += len(piece)
@@ -141,7 +141,7 @@ class Listener:
         pieces += [piece] if piece else []
 
     def fields(self) -> dict[str, Any]:
-        """`answer` may come once, or grow with each event, or come in pieces."""
+        """Returns the reply. A streamed `answer` may come once, grow, or come in pieces."""
         if not self._answers and not self._tokens:
             if not self._fields:
                 raise Failed("the reply is empty")
@@ -152,32 +152,32 @@ class Listener:
 
 
 def renamed(fields: dict[str, Any], columns: Mapping[str, str]) -> dict[str, Any]:
-    """The fields under the names that `--column` gives them, less those that describe a case."""
+    """Applies `--column` to a reply's fields, and drops those that the ledger ignores."""
     rest = json.loads(json.dumps(fields)) if columns else fields
     moved = {ours: _take(rest, theirs) for theirs, ours in columns.items() if ours != "token"}
     moved = {name: value for name, value in moved.items() if value is not _ABSENT}
-    taken = _NOT_THEIRS | {fold(name) for name in moved}
+    taken = _IGNORED | {fold(name) for name in moved}
     kept = {name: value for name, value in rest.items() if fold(name) not in taken} | moved
     if isinstance(scores := kept.get("scores"), dict):
-        kept["scores"] = {k: v for k, v in scores.items() if not _SCORED.fullmatch(fold(k))}
+        kept["scores"] = {k: v for k, v in scores.items() if not _OUR_METRICS.fullmatch(fold(k))}
     return {
         name: value
         for name, value in kept.items()
-        if fold(name) and fold(name) not in _NOT_THEIRS and not fold(name).startswith("expected")
-        if not _SCORED.fullmatch(fold(name).removeprefix("scores."))
+        if fold(name) and fold(name) not in _IGNORED and not fold(name).startswith("expected")
+        if not _OUR_METRICS.fullmatch(fold(name).removeprefix("scores."))
     }
 
 
-def gives_answer(reply: Reply, columns: Mapping[str, str]) -> bool:
+def has_answer_field(reply: Reply, columns: Mapping[str, str]) -> bool:
     """Whether it has a field for its answer, even an empty one, or says why it has none."""
     names = set(map(fold, renamed(reply.fields, columns)))
     return not names.isdisjoint(("answer", "responsemode", "error"))
 
 
-def says_anything(reply: Reply, columns: Mapping[str, str], labels: Collection[str]) -> bool:
-    """`{"detail": "backend down"}` does not. `labels` has the folded names of the expected ones."""
+def has_result(reply: Reply, columns: Mapping[str, str], labels: Collection[str]) -> bool:
+    """Whether it holds an answer, a source, a number, or one of the (folded) expected labels."""
     return any(
-        type(value) in (int, float) or fold(name) in labels or fold(name) in _SUBSTANCE
+        type(value) in (int, float) or fold(name) in labels or fold(name) in _RESULT_FIELDS
         for name, value in renamed(reply.fields, columns).items()
         if value is not None and (fold(name), value) != ("status", "ok")
     )
@@ -201,16 +201,16 @@ def _row(reply: Reply, columns: Mapping[str, str], streams: bool) -> dict[str, A
 
 
 def read_replies(replies: Sequence[Reply], system: str, columns: Mapping[str, str]) -> RunFile:
-    """A reply that cannot be read is its case's error, unless none can: then a flag is missing."""
+    """Reads replies as a run. An unreadable one is its case's error; if all are, this raises."""
     streams = any(reply.first_token_ms is not None for reply in replies)
-    as_they_are = Reading(columns={name: name for name in columns.values() if name != "-"})
+    keep_names = Reading(columns={name: name for name in columns.values() if name != "-"})
     with tempfile.TemporaryDirectory(prefix="ledger-") as folder:
 
         def read(some: Sequence[Reply]) -> RunFile:
             path = Path(folder, "replies.jsonl")
             with path.open("w", encoding="utf-8") as stream:
                 stream.writelines(json.dumps(_row(r, columns, streams)) + "\n" for r in some)
-            source = Source(path, as_they_are)
+            source = Source(path, keep_names)
             source.name = system
             return read_run_file(source)
 
@@ -227,11 +227,11 @@ def read_replies(replies: Sequence[Reply], system: str, columns: Mapping[str, st
         with suppress(LedgerError):
             file = read(replies)
         if file is None:
-            sound = [checked(reply) if reply.status == "ok" else reply for reply in replies]
-            if not any(reply.status == "ok" for reply in sound):
-                first = next(new for new, old in zip(sound, replies, strict=True) if new != old)
+            readable = [checked(reply) if reply.status == "ok" else reply for reply in replies]
+            if not any(reply.status == "ok" for reply in readable):
+                first = next(new for new, old in zip(readable, replies, strict=True) if new != old)
                 raise LedgerError(f"{system}: case {first.case_id!r}: {first.error}")
-            file = read(sound)
+            file = read(readable)
     results = [
         replace(result, evidence=tuple(Evidence(metrics.ERROR, RETRY, t) for t in reply.retries))
         for result, reply in zip(file.results, replies, strict=True)

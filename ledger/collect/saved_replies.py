@@ -36,7 +36,7 @@ class SavedReplies:
 
 @contextmanager
 def saved_replies(path: Path, *, fresh: bool) -> Iterator[SavedReplies]:
-    """The file is private to its owner, and goes once the block has ended well."""
+    """Opens the resume file, for its owner only, and deletes it if the block succeeds."""
     lock = FileLock(path.with_suffix(".lock"), blocking=False)
     try:
         with lock:

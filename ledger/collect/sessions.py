@@ -21,7 +21,7 @@ _LEFT_OUT = "-"
 
 
 def request_names(send: Mapping[str, str], cases: Iterable[Case]) -> dict[str, str]:
-    """Each field or tag that is sent, and its name in a request. No expectation is a tag."""
+    """Maps each field or tag that is sent to its name in a request. Expectations can't be sent."""
     known = [*_FIELDS, *sorted({tag for case in cases for tag in case.tags})]
     names, problems = {field: field for field in _FIELDS}, Problems("--send")
     for ours, theirs in send.items():
@@ -41,10 +41,10 @@ def request_names(send: Mapping[str, str], cases: Iterable[Case]) -> dict[str, s
 
 
 def plan_sessions(cases: list[Case], names: Mapping[str, str], trials: int) -> list[Session]:
-    silent = [c.id for c in cases if c.question is None or isinstance(c.question, Erased)]
-    if silent:
+    blank = [c.id for c in cases if c.question is None or isinstance(c.question, Erased)]
+    if blank:
         raise LedgerError(
-            f"there is no question to ask for {counted(len(silent), 'case')}: {listed(silent)}. "
+            f"there is no question to ask for {counted(len(blank), 'case')}: {listed(blank)}. "
             "Add it with `ledger cases add`, or retire the case"
         )
     if erased := [case.id for case in cases if case.expectations.are_erased]:
@@ -71,7 +71,7 @@ def plan_sessions(cases: list[Case], names: Mapping[str, str], trials: int) -> l
 
 
 def request_for(turn: Turn, names: Mapping[str, str], session: Mapping[str, Any]) -> dict[str, Any]:
-    """The question comes first."""
+    """Builds a request. The question is its first field, which `Function` relies on."""
     scope = {name: value for name, value in turn.scope.items() if name != QUESTION}
     fields = {QUESTION: turn.question, **scope, **session}
     return {names[name]: value for name, value in fields.items() if name in names}

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ledger.collect.asking import Asker, System
 from ledger.collect.records import Collected, Collecting, Failure, Reply, Session
-from ledger.collect.replies import gives_answer, read_replies, says_anything
+from ledger.collect.replies import has_answer_field, has_result, read_replies
 from ledger.collect.saved_replies import SavedReplies, saved_replies
 from ledger.collect.sessions import plan_sessions, request_names
 from ledger.model import limits
@@ -37,11 +37,11 @@ _BOUNDS = {
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, with a word on what was saved."""
+    """Ctrl-C, with a message that says how many answers were saved."""
 
 
 def collect(workspace: Workspace, name: str, given: Collecting) -> Collected:
-    """The ledger is not locked while the system is asked. The run is of the cases as asked."""
+    """Asks without locking the ledger, then stores the run under the suite version it asked."""
     started = perf_counter()
     options = _checked(given)
     workspace = Workspace(
@@ -53,12 +53,12 @@ def collect(workspace: Workspace, name: str, given: Collecting) -> Collected:
     # What a function named on a command line prints must not mix with that command's report.
     with redirect_stdout(sys.stderr) if isinstance(options["call"], str) else nullcontext():
         system = _system(options, list(names.values()))
-        same = [suite.name, name, system.identity, names, dict(options["facts"]), ci_facts()]
-        with saved_replies(_saving_place(workspace, same), fresh=options["fresh"]) as saved:
+        settings = [suite.name, name, system.identity, names, dict(options["facts"]), ci_facts()]
+        with saved_replies(_resume_file(workspace, settings), fresh=options["fresh"]) as saved:
             resumed = _ask(Asker(system, options, names), sessions, saved, options)
             replies = [saved.replies[s.key, turn.case_id] for s in sessions for turn in s.turns]
             try:
-                replies = _with_substance(replies, cases, options)
+                replies = _fail_empty(replies, cases, options)
                 file = replace(read_replies(replies, system.name, options["columns"]), name=name)
                 with workspace.database.write() as connection:
                     parent = (
@@ -67,7 +67,7 @@ def collect(workspace: Workspace, name: str, given: Collecting) -> Collected:
                     _, run = store_run(connection, suite, file, Admission(version), options, parent)
                     (run,) = settle_directions(connection, suite, options, [run])
             except LedgerError as error:
-                raise LedgerError(*error.problems, _kept(saved)) from None
+                raise LedgerError(*error.problems, _resume_advice(saved)) from None
     failures = [
         Failure(result.case_id, result.trial, result.status, result.error or "")
         for result in file.results
@@ -103,7 +103,7 @@ def _checked(given: Collecting) -> Collecting:
 def _prepare(
     workspace: Workspace, name: str, options: Collecting
 ) -> tuple[Suite, Version, list[Case]]:
-    """Storing is rehearsed first: a bad flag or a read-only ledger should cost no questions."""
+    """Reads the cases and rehearses the write, to find a bad option before anything is asked."""
     with workspace.database.rehearse() as connection:
         suite = workspace.suite_to_write(connection)
         version = version_of(connection, suite)
@@ -126,16 +126,16 @@ def _system(options: Collecting, fields: list[str]) -> System:
     return Endpoint(str(options["url"]), options["header_env"])
 
 
-def _saving_place(workspace: Workspace, same: object) -> Path:
-    """Beside a ledger that is a file. Another system, commit or --set saves somewhere else."""
+def _resume_file(workspace: Workspace, settings: object) -> Path:
+    """The path for saved replies: beside a SQLite ledger, and named by a digest of `settings`."""
     backend = workspace.database.backend
     file = backend.path if isinstance(backend, Sqlite) else None
-    key = short_id(digest_of([file.name if file else backend.name, same]))
+    key = short_id(digest_of([file.name if file else backend.name, settings]))
     return (file.parent if file else Path()) / f".ledger-collect-{key}.jsonl"
 
 
 def _ask(asker: Asker, sessions: list[Session], saved: SavedReplies, options: Collecting) -> int:
-    """Returns how many answers were saved already.
+    """Asks the sessions that have no saved answer. Returns how many answers were reused.
 
     A conversation that was cut short starts again, since the system may have forgotten it.
     """
@@ -161,11 +161,11 @@ def _ask(asker: Asker, sessions: list[Session], saved: SavedReplies, options: Co
     try:
         asker.ask(waiting, keep)
     except KeyboardInterrupt:
-        raise Interrupted(f"interrupted: {_kept(saved)}") from None
+        raise Interrupted(f"interrupted: {_resume_advice(saved)}") from None
     return resumed
 
 
-def _kept(saved: SavedReplies) -> str:
+def _resume_advice(saved: SavedReplies) -> str:
     answers = sum(reply.status == "ok" for reply in list(saved.replies.values()))
     return (
         f"no run was stored; {counted(answers, 'answer')} saved. Run the command again to go on "
@@ -173,16 +173,16 @@ def _kept(saved: SavedReplies) -> str:
     )
 
 
-def _with_substance(replies: list[Reply], cases: list[Case], options: Collecting) -> list[Reply]:
-    """An answer under another name would be stored, for good, as a run with none."""
-    sound = [reply for reply in replies if reply.status == "ok"]
+def _fail_empty(replies: list[Reply], cases: list[Case], options: Collecting) -> list[Reply]:
+    """Makes empty replies errors. Raises if all lack `answer`, which --column can still fix."""
+    answered = [reply for reply in replies if reply.status == "ok"]
     needed = any(case.expectations.keywords for case in cases)
     labels = {fold(label) for case in cases for label in case.expectations.labels}
-    hollow = {id(reply) for reply in sound if not says_anything(reply, options["columns"], labels)}
-    unnamed = not any(gives_answer(reply, options["columns"]) for reply in sound)
-    if sound and unnamed and (needed or len(hollow) == len(sound)):
+    empty = {id(reply) for reply in answered if not has_result(reply, options["columns"], labels)}
+    unnamed = not any(has_answer_field(reply, options["columns"]) for reply in answered)
+    if answered and unnamed and (needed or len(empty) == len(answered)):
         raise LedgerError(
-            f"no reply has an 'answer' (the fields are: {listed(sound[0].fields) or 'none'}). "
+            f"no reply has an 'answer' (the fields are: {listed(answered[0].fields) or 'none'}). "
             "Name it with --column THEIRS=answer"
         )
     return [
@@ -192,7 +192,7 @@ def _with_substance(replies: list[Reply], cases: list[Case], options: Collecting
             error=f"the reply holds no answer: {quoted(to_json(r.fields), 200)}",
             fields={},
         )
-        if id(r) in hollow
+        if id(r) in empty
         else r
         for r in replies
     ]
