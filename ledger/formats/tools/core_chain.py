@@ -1,4 +1,4 @@
-"""Core-chain evaluation reports. Their answers are cut short, so their own figures are taken."""
+"""Core-chain evaluation reports. They shorten each answer, so their own scores are stored."""
 
 from datetime import datetime
 from typing import Any
@@ -81,22 +81,22 @@ def read_core_chain(source: Source) -> list[RunFile]:
         date = report.created_at and datetime.fromisoformat(report.created_at).isoformat()
     except ValueError:
         raise file.error(f"{quoted(report.created_at)} is no ISO date", "$.created_at") from None
-    found, held = run.finish(notes=["the scores are the report's own"]), len(report.rows)
-    short = f"it counts {counted(report.total, 'case')}, but holds {held:,}"
+    found, listed = run.finish(notes=["the scores are the report's own"]), len(report.rows)
+    shortfall = f"it counts {counted(report.total, 'case')}, but holds {listed:,}"
     return [
         replace(
             found,
-            # Naming them all keeps every scorer away from the shortened answers.
+            # Declare every metric, so that no scorer runs on the shortened answers.
             metrics=found.metrics | {m: MetricUse(scorer=by) for m, by in _SCORERS.items()},
             facts=found.facts | ({"dataset": report.dataset} if report.dataset else {}),
             date=date or None,
-            incomplete=short if held < report.total else None,
+            incomplete=shortfall if listed < report.total else None,
         )
     ]
 
 
 def _labels(row: _Row) -> dict[str, tuple[str | None, str | None, bool | None]]:
-    """What was expected, what came, and whether the report found them equal."""
+    """For each label: the expected value, the actual one, and whether they matched."""
     return {
         "hit_type": (row.expected_hit_type, row.hit_type, row.hit_type_matched),
         "effective_source": (
@@ -123,7 +123,7 @@ def _case(row: _Row) -> Case:
 
 
 def _unrounded(figure: object, part: int, whole: int) -> int | None:
-    """The exact share where the figure is its rounding, so that 0.3333 is no drop from a third."""
+    """Returns part / whole if the figure is that share rounded, so that 0.3333 equals 1/3."""
     given = tool.measured(figure)
     if given is None or whole < 1:
         return given

@@ -65,7 +65,7 @@ class _Run(Record, frozen=True):
     test_failed: int | None = None
 
 
-class _Read(Record, frozen=True):
+class _Entry(Record, frozen=True):
     place: str
     case: Case
     result: Result
@@ -86,39 +86,34 @@ def read_deepeval(source: Source) -> list[RunFile]:
             f"{tool.NO_RESULTS}, only a link to them. Set DEEPEVAL_RESULTS_FOLDER, and ingest "
             "the file that the next run saves there"
         )
-    run, verdicts = ToolRun(file), defaultdict[str, set[bool]](set)
-    for read in _joined(list(_read_tests(file, tests, verdicts))):
+    run, directions = ToolRun(file), defaultdict[str, set[bool]](set)
+    for read in _merge_tests(list(_read_tests(file, tests, directions))):
         with file.at(read.place):
             run.add(read.case, replace(read.result, trial=run.next_trial(read.case.id)))
-    if tests and not verdicts and not file.problems:
+    if tests and not directions and not file.problems:
         raise file.error("no test case has a metric's result")
-    told = {name: seen for metric, seen in verdicts.items() if (name := run.metric_name(metric))}
-    lower = {name: min(seen) for name, seen in told.items() if len(seen) == 1}
+    shown = {name: seen for m, seen in directions.items() if (name := run.metric_name(m))}
+    lower = {name: min(seen) for name, seen in shown.items() if len(seen) == 1}
     counted_tests = (given.test_passed or 0) + (given.test_failed or 0)
     incomplete = f"it counts {counted(counted_tests, 'test')}, but holds {len(tests):,}"
-    found = run.finish(notes=[*_direction_notes(told, lower), *_doubts(given)])
-    return [
-        replace(
-            found,
-            lower_is_better=lower,
-            incomplete=incomplete if counted_tests > len(tests) else None,
-        )
-    ]
+    found = run.finish(notes=[*_direction_notes(shown, lower), *_unfinished_notes(given)])
+    why = incomplete if counted_tests > len(tests) else None
+    return [replace(found, lower_is_better=lower, incomplete=why)]
 
 
-def _direction_notes(told: dict[str, set[bool]], lower: dict[str, bool]) -> Iterator[str]:
+def _direction_notes(shown: dict[str, set[bool]], lower: dict[str, bool]) -> Iterator[str]:
     for word, is_lower in (("higher", False), ("lower", True)):
         if names := [name for name, low in lower.items() if low == is_lower]:
             yield f"{word} is better, by the file's thresholds and successes: {listed(names, 20)}"
-    if unknown := [name for name in told if name not in lower]:
+    if unknown := [name for name in shown if name not in lower]:
         yield (
             f"the file does not show which way is better for {listed(unknown, 20)}. Higher is "
             "assumed, unless the suite or the name says otherwise; --lower-is-better changes it"
         )
 
 
-def _doubts(run: _Run) -> Iterator[str]:
-    """Signs of an unfinished run that a finished one can have too."""
+def _unfinished_notes(run: _Run) -> Iterator[str]:
+    """Warns of signs that the run is unfinished. They prove nothing, so it is not refused."""
     if run.test_passed is None and run.test_failed is None:
         yield "the file has no totals, as when a run is under way: check that it finished"
     orders = {test.order for test in run.test_cases if test.order is not None}
@@ -128,7 +123,7 @@ def _doubts(run: _Run) -> Iterator[str]:
 
 
 def _question(test: _Test) -> str | None:
-    """A simulated conversation is worded anew each time, so its scenario stands for it."""
+    """The input, else the scenario (simulated turns differ in each run), else the user's turns."""
     said = (tool.as_text(turn.get("content")) for turn in test.turns if turn.get("role") == "user")
     older = (tool.as_text(turn.get("input")) for turn in test.turns)
     asked = tool.as_text(test.input) or tool.as_text(test.scenario)
@@ -136,8 +131,8 @@ def _question(test: _Test) -> str | None:
 
 
 def _read_tests(
-    file: ToolFile, tests: dict[str, _Test], verdicts: dict[str, set[bool]]
-) -> Iterator[_Read]:
+    file: ToolFile, tests: dict[str, _Test], directions: dict[str, set[bool]]
+) -> Iterator[_Entry]:
     questions = {}
     for place, test in tests.items():
         with file.at(place):
@@ -154,7 +149,7 @@ def _read_tests(
             if name is None and question is None:
                 raise ValueError("the test case has no input, and no name of its own")
             name = name or tool.id_for_input(question)
-            scores, evidence = _scores(test, _metrics(file, place, test), verdicts)
+            scores, evidence = _scores(test, _metrics(file, place, test), directions)
             replies = [
                 turn.get("content") for turn in test.turns if turn.get("role") == "assistant"
             ]
@@ -166,11 +161,11 @@ def _read_tests(
                 details=tool.details_of(metadata, test.expected_output),
                 evidence=evidence,
             )
-            yield _Read(place, tool.described_case(name, question, metadata, test.tags), result)
+            yield _Entry(place, tool.described_case(name, question, metadata, test.tags), result)
 
 
 def _metrics(file: ToolFile, place: str, test: _Test) -> dict[str, list[_Metric]]:
-    """The test's own, and those of its traced components as `component.metric`."""
+    """The test's metrics by name. A traced component's are named `component.metric`."""
     found, trace = defaultdict(list), test.trace or {}
     own = test.metrics_data or test.metrics_metadata
     spans = [_Span(None, own or file.typed(trace, _Span, f"{place}.trace").metrics_data)]
@@ -185,18 +180,18 @@ def _metrics(file: ToolFile, place: str, test: _Test) -> dict[str, list[_Metric]
 
 
 def _scores(
-    test: _Test, given: dict[str, list[_Metric]], verdicts: dict[str, set[bool]]
+    test: _Test, given: dict[str, list[_Metric]], directions: dict[str, set[bool]]
 ) -> tuple[tool.Scores, tuple[Evidence, ...]]:
     scores, evidence = tool.Scores(), []
     for name, repeats in given.items():
         numbers = []
         for metric in repeats:
             units = None if metric.error else tool.measured(metric.score)
-            numbers += [] if units is None else [units]
+            numbers.append(units)
             evidence += tool.verdict_evidence(name, units, metric.error or metric.reason)
-            verdicts[name].update(_says_lower(metric, units))
-        whole = len(numbers) == len(repeats)
-        scores[name] = round(Fraction(sum(numbers), len(numbers))) if whole else None
+            directions[name].update(_direction_shown(metric, units))
+        total = sum(filter(None, numbers))
+        scores[name] = None if None in numbers else round(Fraction(total, len(numbers)))
     if test.success is not None and given:
         # DeepEval fails a test whose metric failed to run, which says nothing of the answer.
         scores.setdefault(
@@ -209,8 +204,8 @@ def _scores(
     return scores, tuple(evidence)
 
 
-def _says_lower(metric: _Metric, units: int | None) -> list[bool]:
-    """Whether lower is better, if this result shows it."""
+def _direction_shown(metric: _Metric, units: int | None) -> list[bool]:
+    """[True] if this result shows that lower is better, [False] if higher, [] if neither."""
     threshold = tool.measured(metric.threshold)
     if units is None or threshold is None or metric.success is None:
         return []
@@ -219,10 +214,10 @@ def _says_lower(metric: _Metric, units: int | None) -> list[bool]:
     return [threshold == 0] if metric.strict_mode else []  # Strict mode asks for the best score.
 
 
-def _joined(tests: list[_Read]) -> list[_Read]:
-    """Tests that put one case to different metrics are one result. Others are its trials."""
+def _merge_tests(tests: list[_Entry]) -> list[_Entry]:
+    """Merges the tests of a case that have different metrics. The others stay apart, as trials."""
     shared = tool.PASSED, metrics.ELAPSED, "cost"
-    results: dict[str, list[_Read]] = defaultdict(list)
+    results: dict[str, list[_Entry]] = defaultdict(list)
     for test in tests:
         earlier, new = results[test.case.id], test.result
         own = new.scores.keys() - shared
@@ -237,5 +232,5 @@ def _joined(tests: list[_Read]) -> list[_Read]:
         joined = replace(old, scores=scores, evidence=old.evidence + new.evidence)
         critical = earlier[at].case.critical or test.case.critical
         case = earlier[at].case.merged_into(test.case)
-        earlier[at] = _Read(test.place, replace(case, critical=critical or case.critical), joined)
+        earlier[at] = _Entry(test.place, replace(case, critical=critical or case.critical), joined)
     return [read for reads in results.values() for read in reads]

@@ -29,10 +29,10 @@ else:
 _HEADERS = "header.json", "_journal/start.json"
 _LETTERS = {"C": UNIT, "P": UNIT // 2, "I": 0, "N": 0}
 _METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD
-_DAMAGE = zipfile.BadZipFile, ZstdError, zlib.error, EOFError, OSError, RuntimeError, ValueError
-# zipfile unpacks all that it is asked to read before it looks at the size, so it is asked little.
-_STEP = 4096
-_ENDINGS = {"started": "it was killed, or is still running", "error": "it stopped on an error"}
+_ZIP_ERRORS = zipfile.BadZipFile, ZstdError, zlib.error, EOFError, OSError, RuntimeError, ValueError
+# Read in small steps: zipfile unpacks a whole request before its size can be checked.
+_READ_SIZE = 4096
+_STOPPED = {"started": "it was killed, or is still running", "error": "it stopped on an error"}
 
 
 class _Score(msgspec.Struct):
@@ -81,7 +81,7 @@ class _Log(msgspec.Struct):
     error: dict[str, Any] | None = None
 
 
-class _Read(msgspec.Struct):
+class _Entry(msgspec.Struct):
     """A sample without its transcript. Metrics are named once every sample has been seen."""
 
     place: str
@@ -97,9 +97,8 @@ def read_inspect(source: Source) -> list[RunFile]:
         top = file.typed(source.document, dict[str, Any], "$")
         samples = file.typed(top.get("samples") or [], list[Any], "$.samples")
         return [_run(file, "$", top, ((f"$.samples[{n}]", s) for n, s in enumerate(samples)))]
-    names = dict.fromkeys(
-        source.archive_names
-    )  # A retried sample is written again; the last counts.
+    # A retried sample is in the archive twice, and zipfile opens the last copy.
+    names = dict.fromkeys(source.archive_names)
     header = next((name for name in _HEADERS if name in names), None)
     if header is None:
         raise file.error(f"the archive has no {' or '.join(_HEADERS)}")
@@ -117,7 +116,7 @@ def _members(file: ToolFile, names: list[str]) -> Iterator[tuple[str, Any]]:
                     raise file.error("packed in a way that Inspect does not use", name)
                 content, most = bytearray(), min(left, limits.LARGEST_DOCUMENT)
                 with archive.open(name) as stream:
-                    while part := stream.read(_STEP):
+                    while part := stream.read(_READ_SIZE):
                         content += part
                         if len(content) > most:
                             raise file.error(f"unpacks to over {most:,} bytes", name)
@@ -125,7 +124,7 @@ def _members(file: ToolFile, names: list[str]) -> Iterator[tuple[str, Any]]:
                 yield name, json_text.parse(content.decode())
     except json_text.BadJson as error:
         raise file.error(error.message, f"{name}, {error.place()}".rstrip(", ")) from None
-    except (*_DAMAGE, KeyError) as error:
+    except (*_ZIP_ERRORS, KeyError) as error:
         raise file.error(f"the archive is damaged ({error})", name) from None
 
 
@@ -141,7 +140,7 @@ def _run(file: ToolFile, place: str, header: Any, samples: Iterable[tuple[str, A
             read.append(_sample(where, file.typed(given, _Sample, where)))
     file.problems.raise_any()
     if not read:
-        why = _ending(log) or "was it written with --no-log-samples?"
+        why = _why_stopped(log) or "was it written with --no-log-samples?"
         raise file.error(f"{tool.NO_RESULTS}: {why}")
     if not any(sample.scores or sample.result.error for sample in read):
         raise file.error("no sample has a score: score the log with `inspect score` first")
@@ -150,9 +149,11 @@ def _run(file: ToolFile, place: str, header: Any, samples: Iterable[tuple[str, A
         raise file.error(f"no score is a number or C, P, I or N, in {listed(texts)}")
     for sample in read:
         with file.at(sample.place):
-            run.add(sample.case, _scored(sample, names))
+            run.add(sample.case, _with_scores(sample, names))
     incomplete = _unfinished(file, log, run)
-    notes = [f"left out, as no value is a number or C, P, I or N: {listed(texts)}"] * bool(texts)
+    notes = []
+    if texts:
+        notes.append(f"left out, as no value is a number or C, P, I or N: {listed(texts)}")
     if numbered := any(sample.numbered for sample in read):
         notes.append("the ids are numbers, and may be positions: give each Sample an id of its own")
     if log.eval.config.epochs_reducer not in (None, [], ["mean"]):
@@ -167,24 +168,24 @@ def _run(file: ToolFile, place: str, header: Any, samples: Iterable[tuple[str, A
     )
 
 
-def _ending(log: _Log) -> str | None:
+def _why_stopped(log: _Log) -> str | None:
     if log.status == "success":
         return None
     cause = (log.error or {}).get("message") if log.status == "error" else None
-    ending = _ENDINGS.get(log.status, f"it was {log.status}")
+    ending = _STOPPED.get(log.status, f"it was {log.status}")
     return f"{ending} ({quoted(cause)})" if cause else ending
 
 
 def _unfinished(file: ToolFile, log: _Log, run: ToolRun) -> str | None:
-    """Why the run is incomplete. The samples that were planned and are absent become missing."""
+    """Adds planned samples that did not run as missing, and says why the run is incomplete."""
     dataset, epochs, ran = log.eval.dataset, log.eval.config.epochs or 1, len(run.cases)
-    short = []
+    lacking = []
     with file.at("eval.dataset.sample_ids"):
         planned = dict.fromkeys([*map(values.name, dataset.sample_ids or ()), *run.cases])
-        short = [name for name in planned if run.trials[name] < epochs]
-        for name in short:
+        lacking = [name for name in planned if run.trials[name] < epochs]
+        for name in lacking:
             run.add_missing(Case(name), epochs)
-    reasons = [_ending(log), short and f"it lacks results for {listed(short)}"]
+    reasons = [_why_stopped(log), lacking and f"it lacks results for {listed(lacking)}"]
     if max(ran, len(dataset.sample_ids or ())) < (dataset.samples or 0):
         whole = counted(dataset.samples or 0, "sample")
         reasons.append(f"it covers only {ran:,} of the dataset's {whole}")
@@ -217,7 +218,7 @@ def _answer(sample: _Sample) -> str | None:
     return None
 
 
-def _sample(place: str, sample: _Sample) -> _Read:
+def _sample(place: str, sample: _Sample) -> _Entry:
     name, costs, error = values.name(sample.id), tool.Scores(), None
     if sample.total_time is not None:
         costs[metrics.ELAPSED] = tool.measured(sample.total_time, 1000)
@@ -239,11 +240,11 @@ def _sample(place: str, sample: _Sample) -> _Read:
         details=tool.details_of(sample.metadata, sample.target),
     )
     case = tool.described_case(name, _question(sample), sample.metadata)
-    return _Read(place, case, result, sample.scores or {}, isinstance(sample.id, int))
+    return _Entry(place, case, result, sample.scores or {}, isinstance(sample.id, int))
 
 
 def _units(value: object) -> int | None:
-    """Raises NotANumber for what Inspect itself would count as 0, with a warning."""
+    """Converts a score to units. Raises NotANumber where Inspect would warn and count 0."""
     if isinstance(value, list | dict):
         raise values.NotANumber
     if isinstance(value, str):
@@ -251,21 +252,21 @@ def _units(value: object) -> int | None:
     return tool.measured(value)
 
 
-def _parts(score: _Score) -> dict[str | None, Any]:
+def _values_by_key(score: _Score) -> dict[str | None, Any]:
     return dict(score.value) if isinstance(score.value, dict) else {None: score.value}
 
 
 _Names = dict[str, dict[str | None, str]]
 
 
-def _metric_names(samples: list[_Read]) -> tuple[_Names, list[str]]:
+def _metric_names(samples: list[_Entry]) -> tuple[_Names, list[str]]:
     """Each scorer's metrics by key (None for a plain value), and those that only ever hold text.
 
     A key names its metric, as `scorer.key` where two scorers would otherwise share the name.
     """
     kinds: dict[str, dict[str | None, set[str]]] = defaultdict(lambda: defaultdict(set))
     for scorer, score in (item for sample in samples for item in sample.scores.items()):
-        for key, value in _parts(score).items():
+        for key, value in _values_by_key(score).items():
             try:
                 kinds[scorer][key].add("empty" if _units(value) is None else "number")
             except ValueError as error:
@@ -286,10 +287,10 @@ def _metric_names(samples: list[_Read]) -> tuple[_Names, list[str]]:
     return names, texts
 
 
-def _scored(sample: _Read, names: _Names) -> Result:
+def _with_scores(sample: _Entry, names: _Names) -> Result:
     scores, evidence = dict(sample.result.scores), list[Evidence]()
     for scorer, score in sample.scores.items():
-        parts = _parts(score)
+        parts = _values_by_key(score)
         for key, metric in names.get(scorer, {}).items():
             if key not in parts and None not in parts:
                 continue

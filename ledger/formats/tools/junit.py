@@ -19,8 +19,7 @@ from ledger.model.runs import Evidence, Result, RunFile
 
 _SUITES = "testsuites", "testsuite"
 _FAILURES = "failure", "error"
-# Attempts that failed before one passed.
-_RETRIES = "flakyFailure", "flakyError"
+_RETRIES = "flakyFailure", "flakyError"  # Attempts that failed before one passed.
 _LONGEST_REASON = 2_000
 
 
@@ -37,14 +36,15 @@ def read_junit(source: Source) -> list[RunFile]:
     run, skipped = ToolRun(file), []
     for name, repeats in tests.items():
         ran = [test for test in repeats if not _is_skipped(test)]
-        skipped += [] if ran else [name]
+        if not ran:
+            skipped.append(name)
         for test in ran or repeats[:1]:
             with file.at(f"testcase {quoted(name)}"):
                 given = {p.get("name", ""): p.get("value") for p in test.findall("*/property")}
                 case = tool.described_case(name, None, given)
                 run.add(case, _result(test, name, run.next_trial(name)))
     notes = [f"{counted(len(skipped), 'test')} skipped: {listed(skipped)}"] if skipped else []
-    return [replace(run.finish(notes=notes), incomplete=next(_shortfalls(suites), None))]
+    return [replace(run.finish(notes=notes), incomplete=next(_reasons_incomplete(suites), None))]
 
 
 def _parse(file: ToolFile) -> Element:
@@ -52,7 +52,7 @@ def _parse(file: ToolFile) -> Element:
     if source.size > limits.LARGEST_DOCUMENT:
         raise file.error(f"over {limits.LARGEST_DOCUMENT // limits.MEBIBYTE} MiB: split it")
     try:
-        # XML declares its own encoding, unless the user knows better.
+        # Use the encoding that the XML declares, unless the user passed --encoding.
         stated = source.options["encoding"] != "utf-8"
         root: Element = fromstring(source.whole_text() if stated else source.path.read_bytes())
     except DefusedXmlException:
@@ -113,7 +113,7 @@ def _milliseconds(seconds: str) -> int | None:
     return tool.measured(number, 1000)
 
 
-def _shortfalls(suites: list[Element]) -> Iterator[str]:
+def _reasons_incomplete(suites: list[Element]) -> Iterator[str]:
     for suite in suites:
         name, tests = f"suite {quoted(suite.get('name', ''))}", suite.findall("testcase")
         if any(not test.get("name", "").strip() for test in tests):

@@ -92,11 +92,13 @@ class _Plan(Record, frozen=True):
 
 # A provider and prompt: its index where there is one, and their labels.
 _Column = tuple[int, str, str]
-_Placed = tuple[str, _Row]
+_PlacedRow = tuple[str, _Row]
 
 
 def read_promptfoo(source: Source) -> list[RunFile]:
-    file, rows, plan = _lines(source) if "success" in source.first_object else _document(source)
+    file, rows, plan = (
+        _from_jsonl(source) if "success" in source.first_object else _from_json(source)
+    )
     if not rows:
         raise file.error(tool.NO_RESULTS)
     rows.sort(key=lambda placed: placed[1].test_idx)
@@ -116,14 +118,14 @@ def read_promptfoo(source: Source) -> list[RunFile]:
     else:
         wanted = dict.fromkeys(runs, every | absent)
     ran, found = sum(max(run.trials[name] for run in runs.values()) for name in every), []
-    for column, variant in _variants(sorted(runs)).items():
+    for column, variant in _run_names(sorted(runs)).items():
         run = runs[column]
-        short = sorted(name for name in wanted[column] if run.trials[name] < plan.repeat)
-        for name in short:
+        lacking = sorted(name for name in wanted[column] if run.trials[name] < plan.repeat)
+        for name in lacking:
             run.add_missing(wanted[column][name], plan.repeat)
         why = None
-        if short:
-            why = f"it was filtered or stopped, and lacks results for {listed(short)}"
+        if lacking:
+            why = f"it was filtered or stopped, and lacks results for {listed(lacking)}"
         elif ran < planned:
             why = f"it was filtered or stopped after {ran:,} of {counted(planned, 'test')}"
         elif len(runs) < plan.columns:
@@ -133,7 +135,7 @@ def read_promptfoo(source: Source) -> list[RunFile]:
     return found
 
 
-def _lines(source: Source) -> tuple[ToolFile, list[_Placed], _Plan]:
+def _from_jsonl(source: Source) -> tuple[ToolFile, list[_PlacedRow], _Plan]:
     file = ToolFile(source, "promptfoo JSON Lines")
     rows = [
         (place_of(where), file.typed(row, _Row, place_of(where)))
@@ -142,7 +144,7 @@ def _lines(source: Source) -> tuple[ToolFile, list[_Placed], _Plan]:
     return file, rows, _Plan()
 
 
-def _document(source: Source) -> tuple[ToolFile, list[_Placed], _Plan]:
+def _from_json(source: Source) -> tuple[ToolFile, list[_PlacedRow], _Plan]:
     top = ToolFile(source, "promptfoo").typed(source.document, dict[str, Any], "$")
     wrapped = isinstance(top.get("results"), dict)
     inner, path = (top["results"], "$.results") if wrapped else (top, "$")
@@ -158,7 +160,7 @@ def _document(source: Source) -> tuple[ToolFile, list[_Placed], _Plan]:
         for key in ("config", "runtimeOptions")
     )
     given = config.get("tests")
-    # A test given as a path or a generator is not in the file, so nothing is known of it.
+    # A test given as a path or a generator is defined outside this file, so it is skipped.
     tests = [
         file.typed(test, _Test, f"$.config.tests[{index}]")
         for index, test in enumerate(given if isinstance(given, list) else ())
@@ -168,12 +170,12 @@ def _document(source: Source) -> tuple[ToolFile, list[_Placed], _Plan]:
     if type(repeat) is not int or not 0 < repeat <= limits.MOST_TRIALS:
         raise file.error(f"{quoted(repeat)} is no number of repeats", "$.runtimeOptions.repeat")
     places = (f"{path}.results[{index}]" for index in range(len(summary.results)))
-    rows = list(zip(places, _with_tests(summary, tests), strict=True))
+    rows = list(zip(places, _with_descriptions(summary, tests), strict=True))
     return file, rows, _Plan(tests, repeat, len(summary.prompts))
 
 
-def _with_tests(summary: _Summary, tests: list[_Test]) -> Iterator[_Row]:
-    """Version 2 keeps descriptions in its table only, where a row is known by its vars."""
+def _with_descriptions(summary: _Summary, tests: list[_Test]) -> Iterator[_Row]:
+    """Gives version 2's rows their descriptions, from the line of the table with the same vars."""
     titles: dict[tuple[str, ...], set[str | int | None]] = defaultdict(set)
     for line in summary.table.body:
         titles[tuple(map(str, line.vars))].add(line.description)
@@ -187,7 +189,7 @@ def _with_tests(summary: _Summary, tests: list[_Test]) -> Iterator[_Row]:
             yield row
 
 
-def _tests(rows: list[_Placed], plan: _Plan) -> list[_Test]:
+def _tests(rows: list[_PlacedRow], plan: _Plan) -> list[_Test]:
     return [*plan.tests, *(row.test_case for _, row in rows if row.test_case)]
 
 
@@ -207,7 +209,7 @@ def _inputs(row: _Row) -> dict[str, Any]:
 def _named_case(row: _Row) -> Case:
     test, inputs = row.test_case or _Test(), _inputs(row)
     asked = tool.first_of(inputs, _QUESTION_VARS)
-    # Beside any other var, a context is what was retrieved, and so varies.
+    # A context var holds what was retrieved, which varies by run, so it is left out of the id.
     inputs = {k: v for k, v in inputs.items() if fold(k) not in ("context", "contexts")} or inputs
     whole = next(iter(inputs.values())) if len(inputs) == 1 else inputs
     name = _given_id(test) or tool.id_for_input(whole)
@@ -215,28 +217,28 @@ def _named_case(row: _Row) -> Case:
     return tool.described_case(name, question, test.metadata)
 
 
-def _with_cases(file: ToolFile, rows: list[_Placed]) -> Iterator[tuple[_Placed, Case]]:
-    """Rows that share an id are repeats only if their vars and assertions are equal too."""
-    groups: dict[str, list[tuple[_Placed, Case]]] = defaultdict(list)
+def _with_cases(file: ToolFile, rows: list[_PlacedRow]) -> Iterator[tuple[_PlacedRow, Case]]:
+    """Pairs each row with its case. Rows are repeats only if id, vars and assertions all match."""
+    groups: dict[str, list[tuple[_PlacedRow, Case]]] = defaultdict(list)
     for placed in rows:
         with file.at(placed[0]):
             case = _named_case(placed[1])
             groups[case.id].append((placed, case))
     for name, group in groups.items():
         with file.at(group[0][0][0]):
-            marks = _marks([row for (_, row), _ in group])
-            for (placed, case), mark in zip(group, marks, strict=True):
-                if mark and is_derived(name):
-                    yield placed, replace(case, id=tool.id_for_input(name + mark))
-                elif mark:
-                    marked = tool.id_for_title(f"{name}[{mark}]")
-                    yield placed, replace(case, id=marked, family=name)
+            suffixes = _id_suffixes([row for (_, row), _ in group])
+            for (placed, case), suffix in zip(group, suffixes, strict=True):
+                if suffix and is_derived(name):
+                    yield placed, replace(case, id=tool.id_for_input(name + suffix))
+                elif suffix:
+                    full_id = tool.id_for_title(f"{name}[{suffix}]")
+                    yield placed, replace(case, id=full_id, family=name)
                 else:
                     yield placed, case
 
 
-def _marks(rows: list[_Row]) -> list[str]:
-    """What tells each row's test from the others', such as `region=EU`."""
+def _id_suffixes(rows: list[_Row]) -> list[str]:
+    """A suffix for each row's id, such as `region=EU`, made of what differs between the rows."""
 
     def brief(value: object) -> str:
         spelled = tool.as_text(value) or ""
@@ -245,17 +247,17 @@ def _marks(rows: list[_Row]) -> list[str]:
     inputs = [{key: brief(value) for key, value in _inputs(row).items()} for row in rows]
     keys = sorted({key for given in inputs for key in given})
     varying = [key for key in keys if len({given.get(key) for given in inputs}) > 1]
-    marks = [",".join(f"{key}={given.get(key, '')}" for key in varying) for given in inputs]
+    suffixes = [",".join(f"{key}={given.get(key, '')}" for key in varying) for given in inputs]
     checks = [tool.short_hash(row.test_case and row.test_case.assertions) for row in rows]
-    kinds = Counter(mark for mark, _ in set(zip(marks, checks, strict=True)))
+    kinds = Counter(suffix for suffix, _ in set(zip(suffixes, checks, strict=True)))
     return [
-        f"{mark},assert={check}".lstrip(",") if kinds[mark] > 1 else mark
-        for mark, check in zip(marks, checks, strict=True)
+        f"{suffix},assert={check}".lstrip(",") if kinds[suffix] > 1 else suffix
+        for suffix, check in zip(suffixes, checks, strict=True)
     ]
 
 
 def _planned(file: ToolFile, plan: _Plan, rows: list[_Row]) -> tuple[int, dict[str, Case]]:
-    """How many tests the config holds at least, and the named ones that have no row."""
+    """The fewest results that the config should give, and its named tests that have none."""
     unexpanded = {k for row in rows for k, v in _inputs(row).items() if isinstance(v, list)}
     ran = {_given_id(row.test_case) for row in rows if row.test_case}
     count, absent = 0, {}
@@ -276,8 +278,8 @@ def _column(row: _Row) -> _Column:
     return row.prompt_idx or 0, str(name or "provider"), str(label or "")
 
 
-def _variants(columns: list[_Column]) -> dict[_Column, str | None]:
-    """A name for each run, from as much of its provider and prompt as sets it apart."""
+def _run_names(columns: list[_Column]) -> dict[_Column, str | None]:
+    """Names each run after its provider and prompt, leaving out whichever does not vary."""
     if len(columns) == 1:
         return {columns[0]: None}
     prompts: dict[str, list[_Column]] = defaultdict(list)
@@ -288,8 +290,9 @@ def _variants(columns: list[_Column]) -> dict[_Column, str | None]:
         labels = [label for _, _, label in own]
         named = len(set(labels)) == len(own) and all(map(_SHORT_LABEL.fullmatch, labels))
         for number, column in enumerate(own, 1):
-            parts = [provider] * (len(prompts) > 1)
-            parts += [column[2] if named else f"prompt{number}"] * (len(own) > 1)
+            parts = [provider] if len(prompts) > 1 else []
+            if len(own) > 1:
+                parts.append(column[2] if named else f"prompt{number}")
             names[column] = re.sub(r"[^\w.]+", "-", "-".join(parts)).strip("-") or "run"
     clash = len(set(names.values())) < len(names)
     return {c: f"{name}-{n}" if clash else name for n, (c, name) in enumerate(names.items(), 1)}
@@ -299,7 +302,7 @@ def _result(row: _Row, name: str, trial: int) -> Result:
     response, test = row.response or _Response(), row.test_case or _Test()
     costs = {"cost": row.cost, "total_tokens": (response.token_usage or {}).get("total")}
     costs[metrics.ELAPSED] = row.latency_ms
-    # A cached answer's figures are those of the cache.
+    # A cached answer's cost and latency describe the cache, not the system.
     scores = {
         m: tool.measured(v) for m, v in costs.items() if v is not None and not response.cached
     }
@@ -307,9 +310,8 @@ def _result(row: _Row, name: str, trial: int) -> Result:
     ungraded = row.grading_result is None and row.error
     if row.failure_reason == _PROVIDER_FAILED or response.error or ungraded:
         error = tool.as_text(row.error or response.error) or "the provider failed"
-        return Result(
-            name, trial, "error", scores | {OVERALL: None, tool.PASSED: None}, error=error
-        )
+        scores |= {OVERALL: None, tool.PASSED: None}
+        return Result(name, trial, "error", scores, error=error)
     graded, evidence = read_grades(row.grading_result, row.named_scores, row.score, row.success)
     return Result(
         name,

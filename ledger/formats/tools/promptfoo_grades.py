@@ -16,8 +16,8 @@ from ledger.model.runs import Evidence
 OVERALL = "overall"
 
 # The reader's own metrics. An assertion's metric of the same name becomes `named.NAME`.
-_TAKEN = OVERALL, tool.PASSED, "cost", "totaltokens", "elapsedms"
-# How the reason begins when an assertion could not be evaluated, which is scored 0 all the same.
+_OURS = OVERALL, tool.PASSED, "cost", "totaltokens", "elapsedms"
+# promptfoo scores 0 when it cannot evaluate an assertion. The reason then starts like this.
 _CRASH = re.compile(
     r"Custom function threw error|(Python|Ruby) code execution failed"
     r"|(Python|Ruby) assertion must return|Could not (extract JSON|perform remote grading)"
@@ -37,7 +37,7 @@ class Grade(Record, frozen=True):
     component_results: "list[Grade] | None" = None
 
 
-def _crash(grade: Grade, depth: int = 0) -> str | None:
+def _crash_reason(grade: Grade, depth: int = 0) -> str | None:
     """Why an assertion, or one in its set, could not be evaluated."""
     if depth > limits.DEEPEST_NESTING:
         raise ValueError(f"assertions are nested more than {limits.DEEPEST_NESTING} levels deep")
@@ -45,7 +45,8 @@ def _crash(grade: Grade, depth: int = 0) -> str | None:
     flagged = (grade.metadata or {}).get("graderError")
     if flagged or units is None or (units == 0 and _CRASH.match(reason)):
         return reason or "the grader gave no number"
-    return next(filter(None, (_crash(g, depth + 1) for g in grade.component_results or ())), None)
+    inner = (_crash_reason(part, depth + 1) for part in grade.component_results or ())
+    return next(filter(None, inner), None)
 
 
 def _metric_of(grade: Grade) -> str | None:
@@ -59,14 +60,14 @@ def read_grades(
     whole = grade or Grade()
     named = {m: tool.measured(v) for m, v in (named_scores or whole.named_scores or {}).items()}
     blend = {OVERALL: tool.measured(score), tool.PASSED: tool.measured(success)}
-    sound, crashed, evidence = set[str | None](), set[str | None](), []
+    graded, crashed, evidence = set[str | None](), set[str | None](), []
     for part in whole.component_results or [whole]:
-        metric, crash = _metric_of(part), _crash(part)
-        (crashed if crash else sound).update([metric, *(part.named_scores or ())])
+        metric, crash = _metric_of(part), _crash_reason(part)
+        (crashed if crash else graded).update([metric, *(part.named_scores or ())])
         if crash or part.passed is False:
             where = metric if metric in named else OVERALL
             evidence += tool.verdict_evidence(where, None if crash else 0, crash or part.reason)
-    if crashed:  # A derived score may rest on the crashed one, so only the surely sound ones stay.
-        named = {m: units if m in sound - crashed else None for m, units in named.items()}
+    if crashed:  # A derived score may use the crashed one, so keep only scores known to be good.
+        named = {m: units if m in graded - crashed else None for m, units in named.items()}
         blend = dict.fromkeys(blend)
-    return {f"named.{m}" if fold(m) in _TAKEN else m: v for m, v in named.items()} | blend, evidence
+    return {f"named.{m}" if fold(m) in _OURS else m: v for m, v in named.items()} | blend, evidence

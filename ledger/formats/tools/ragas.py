@@ -25,7 +25,7 @@ _QUESTION = "user_input", "question"
 _ANSWER = "response", "answer"
 _CONTEXTS = "retrieved_contexts", "contexts"
 _CONTEXT_IDS = "retrieved_context_ids"
-# What the graders were given, which is kept but is no score, even where it is a number.
+# The graders' inputs. They are kept as metadata, and are never scores, even when numeric.
 _REFERENCES = (
     "reference",
     "ground_truth",
@@ -37,17 +37,17 @@ _REFERENCES = (
     "multi_responses",
     "rubrics",
 )
-_FAULTS = "noise_sensitivity", "harmfulness", "maliciousness"
+_LOWER_IS_BETTER = "noise_sensitivity", "harmfulness", "maliciousness"
 _SHARED = "caseId", "role", "familyId", "critical", "tags", "gradingNotes", "error", "metadata"
 
 
 def _passages(value: object) -> tuple[Retrieved, ...] | None:
-    """A cell that is no list is one passage: its commas separate nothing."""
+    """Reads a list of passages. Any other text is one passage, and is not split at commas."""
     return None if values.is_nothing(value) else tool.retrieved_from(values.structure(value))
 
 
-def _conversation(value: object) -> str | None:
-    """Of a multi-turn sample, only what the user said: the replies differ from run to run."""
+def _question(value: object) -> str | None:
+    """Keeps only the user's turns of a conversation, since the replies differ from run to run."""
     if isinstance(value, str) and value.startswith("[{") and "content" in value:
         value = values.structure(value)
     if isinstance(value, list) and all(isinstance(turn, dict) for turn in value):
@@ -60,7 +60,7 @@ def _converters(numbers: values.Numbers) -> dict[str, Convert]:
     usual = result_converters(numbers)
     return (
         {field: usual[field] for field in (*_SHARED, "elapsedMs")}
-        | dict.fromkeys(_QUESTION, _conversation)
+        | dict.fromkeys(_QUESTION, _question)
         | dict.fromkeys((*_ANSWER, *_REFERENCES), lambda value: values.text(tool.as_text(value)))
         | dict.fromkeys(_CONTEXTS, _passages)
         | {_CONTEXT_IDS: values.items}
@@ -79,7 +79,7 @@ def read_ragas(source: Source) -> list[RunFile]:
             )
         key = "caseId"
     run, labels = _read(file, key, ())
-    if labels:  # Some cells of these were taken for scores before their text was met.
+    if labels:  # These columns looked numeric until a later row held text, so read again.
         run, _ = _read(file, key, labels)
     return [run]
 
@@ -109,8 +109,8 @@ def _read(file: ToolFile, key: str, texts: Collection[str]) -> tuple[RunFile, li
         raise file.error(
             "no column holds scores: ingest evaluate(...).to_pandas(), not its dataset"
         )
-    faults = dict.fromkeys((name for name in found.metrics if name.startswith(_FAULTS)), True)
-    return replace(found, labels=tuple(seen), lower_is_better=faults), misjudged
+    lower = {name: True for name in found.metrics if name.startswith(_LOWER_IS_BETTER)}
+    return replace(found, labels=tuple(seen), lower_is_better=lower), misjudged
 
 
 def _first(fields: dict[str, Any], names: tuple[str, ...]) -> Any:

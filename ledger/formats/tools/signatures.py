@@ -1,4 +1,4 @@
-"""How each tool's files are told from the others' and from a team's own, by their start."""
+"""Recognises which tool wrote a file, from the start of its content."""
 
 import re
 from contextlib import suppress
@@ -40,12 +40,12 @@ _HEADINGS |= {"userinput", "question", "query", "response", "answer", "score", "
 
 
 def is_derived(case_id: str) -> bool:
-    """Whether a reader made the id from the case's input, for want of one."""
+    """Whether the id is a hash of the case's input, which a reader makes when a case has no id."""
     return _DERIVED.fullmatch(case_id) is not None
 
 
 def _document(source: Source) -> dict[str, Any]:
-    """The top-level object, unless it has an id, which makes it one of a team's rows."""
+    """The top-level JSON object, or {} if it has an id and so is a row of a plain run file."""
     return source.first_object if _IDS.isdisjoint(map(fold, source.first_object)) else {}
 
 
@@ -82,7 +82,7 @@ def is_junit(source: Source) -> bool:
 
 
 def _first_line(source: Source) -> str:
-    """The first that is no comment. A team's table has a header there, which holds no numbers."""
+    """The first line that is not a comment, or nothing if the file cannot be in TREC's form."""
     if source.is_zip or source.is_json or source.suffix == ".csv":
         return ""
     lines = (line.strip() for line in source.opening.splitlines())

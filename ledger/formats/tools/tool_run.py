@@ -1,4 +1,4 @@
-"""What the readers of other tools' files share: their samples, gathered into a run."""
+"""Helpers for the readers of other tools' files: ids, cases, scores, and building a run."""
 
 import unicodedata
 from collections import Counter
@@ -44,19 +44,19 @@ def short_hash(value: object) -> str:
 
 
 def id_for_input(value: object) -> str:
-    """The same in every tool. It holds none of the text, since an id can never be erased."""
+    """An id made from the input, the same in every tool. A hash, since ids cannot be redacted."""
     return f"input:{short_hash(value)}"
 
 
 def id_for_title(title: str) -> str:
-    """A test's title, which may be longer than an id can be."""
+    """An id made from a test's title. A title that is too long is cut, and ends in a hash."""
     if len(title) > limits.LONGEST_NAME:
         title = f"{title[: limits.LONGEST_NAME // 2]}…{short_hash(title)}"
     return values.name(title)
 
 
 def first_of(fields: Fields | None, spellings: Iterable[str]) -> Any:
-    """The first of these folded names that has a value."""
+    """The value of the first of these fields that has one. Spellings are folded names."""
     given = {fold(name): value for name, value in (fields or {}).items() if value not in (None, "")}
     return next((given[name] for name in spellings if name in given), None)
 
@@ -67,14 +67,14 @@ def id_in(metadata: Fields | None) -> str | None:
 
 
 def as_text(value: object) -> str | None:
-    """An answer or input, which a tool may give as any JSON value."""
+    """Converts an answer or input to text. A tool may give it as any JSON value."""
     if isinstance(value, dict | list):
         return to_json(storable(value))
     return value if isinstance(value, str) else values.text(value)
 
 
 def measured(value: object, times: int = 1) -> int | None:
-    """A number in units. Null, NaN and infinity measure nothing."""
+    """Converts a number to units. Null, NaN and infinity give None, which is unmeasured."""
     if value is None or (isinstance(value, Decimal) and not value.is_finite()):
         return None
     if not isinstance(value, int | Decimal):
@@ -84,7 +84,7 @@ def measured(value: object, times: int = 1) -> int | None:
 
 
 def retrieved_from(contexts: object) -> tuple[Retrieved, ...] | None:
-    """Tools list the passages themselves, where a run file lists their ids."""
+    """Reads a tool's contexts. A plain string is a passage's text, not an id as in a run file."""
     if contexts is None:
         return None
     items = []
@@ -104,7 +104,7 @@ def contexts_in(*places: Fields | None) -> tuple[Retrieved, ...] | None:
 def described_case(
     name: str, question: str | None, metadata: Fields | None, tags: object = None
 ) -> Case:
-    """`critical` and `tags` are taken from the metadata, whose other short values are tags too."""
+    """Builds a case. The metadata gives `critical` and `tags`; other short values become tags."""
     plain = {
         key: value
         for key, value in (metadata or {}).items()
@@ -135,7 +135,7 @@ def described_case(
 
 
 def details_of(metadata: Fields | None, reference: object = None) -> str | None:
-    """A reference answer is the tool's to score against, so it is kept but expects nothing here."""
+    """Packs a result's metadata. The reference answer is kept there, and is not scored against."""
     kept = {
         key: value
         for key, value in (metadata or {}).items()
@@ -154,7 +154,7 @@ def verdict_evidence(metric: str, units: int | None, reason: object) -> list[Evi
 
 
 class ToolFile:
-    """A file whose faults name its format, the version seen and the place."""
+    """A tool's file. Its errors name the format, the version and the place in the file."""
 
     def __init__(self, source: Source, name: str, version: object = None) -> None:
         self.source = source
@@ -178,7 +178,7 @@ class ToolFile:
 
     @contextmanager
     def at(self, place: str) -> Iterator[None]:
-        """Notes a bad value and carries on, so that several are reported together."""
+        """Records a ValueError at this place and carries on, to report several together."""
         try:
             yield
         except ValueError as error:
@@ -232,7 +232,7 @@ class ToolRun:
         self._results.append(result)
 
     def add_missing(self, case: Case, trials: int) -> None:
-        """What the file shows was planned, and did not run."""
+        """Adds a missing result for each planned trial of the case that did not run."""
         for trial in range(1, trials + 1):
             if not self.has(case.id, trial):
                 self.add(self.cases.get(case.id, case), Result(case.id, trial, "missing"))
@@ -250,7 +250,7 @@ class ToolRun:
         return msgspec.structs.replace(result, scores=scores, evidence=evidence)
 
     def finish(self, *, expected: bool = False, notes: Iterable[str] = ()) -> RunFile:
-        """`expected` says that the tool gives every case every metric."""
+        """Returns the run. With `expected`, a case that lacks a metric is unmeasured in it."""
         file, source = self._file, self._file.source
         file.problems.raise_any()
         if not self.cases:

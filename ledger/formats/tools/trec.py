@@ -20,7 +20,7 @@ _GRADE = re.compile(r"[-+]?\d{1,9}(?:\.0*)?", re.ASCII)
 
 
 def _lines(source: Source) -> Iterator[tuple[int, list[str]]]:
-    """`#` starts a comment only at the start of a line; elsewhere it is part of an id."""
+    """Yields each line's number and fields. `#` starts a comment only at the start of a line."""
     for number, line in enumerate(source.lines(), 1):
         fields = line.split() if line.isascii() else _FIELD.findall(line)
         if fields and not fields[0].startswith("#"):
@@ -88,6 +88,6 @@ def _score(field: str) -> float:
 
 
 def _ranked(scores: dict[str, float]) -> tuple[Retrieved, ...]:
-    """By score, then id, both descending. trec_eval 9 compares scores in single precision."""
+    """Sorts by score, then id, both descending, in single precision as trec_eval 9 does."""
     order = sorted(zip(array("f", scores.values()), scores, strict=True), reverse=True)
     return tuple(Retrieved(document) for _, document in order)
