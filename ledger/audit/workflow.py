@@ -12,6 +12,7 @@ from ledger.audit.knowledge_files import read_chunks, read_faq
 from ledger.audit.records import FINDING, KNOWLEDGE, Audit, Auditing, Finding
 from ledger.formats.parsing.source import Source
 from ledger.formats.policy import load_policy, overridden
+from ledger.model import notes
 from ledger.model.errors import LedgerError
 from ledger.model.names import listed
 from ledger.model.numbers import UNIT
@@ -61,13 +62,13 @@ def audit(workspace: Workspace, name: str, given: Auditing) -> Audit:
         if rules.policy != own.policy:
             promotable = promotion_grounds(connection, suite, run, baseline)[1] is None
     parts = {"files": material.documents, "chunks": material.chunks, "faqEntries": material.faq}
-    notes = [] if stored else [f"{run.label} is unchanged since it was last audited"]
+    unchanged = [] if stored else [f"{run.label} is unchanged since it was last audited"]
     return Audit(
         *astuple(decision),
         [finding for one in checked for finding in one.findings],
         {part: len(items) for part, items in parts.items() if items is not None},
         promotable,
-        notes + dropped + list(_unchecked(material, options)),
+        unchanged + dropped + list(_unchecked(material, options)),
     )  # type: ignore[call-arg]
 
 
@@ -129,23 +130,23 @@ def _read(workspace: Workspace, options: Auditing) -> Material:
 
 def _unchecked(material: Material, options: Auditing) -> Iterator[str]:
     if material.faq and material.chunks is None and material.documents is None:
-        yield "the FAQ was not held against any document: give --chunks or --docs"
+        yield notes.FAQ_NOT_COMPARED
     if not options["sources"] and any(entry.source for entry in material.faq or ()):
-        yield "the FAQ's sources were not checked: name the valid ones with --sources"
+        yield notes.SOURCES_NOT_CHECKED
     if options["sources"] and material.faq and not any(entry.source for entry in material.faq):
-        yield "no FAQ entry has a source. If a column holds it, give --column THEIRS=source"
+        yield notes.NO_FAQ_SOURCES
 
 
 def _dropped(connection: Connection, active: Run, material: Material) -> Iterator[str]:
     """The cases of a part that is not given are gone, so no gate can miss them."""
     measured = run_metrics(connection, [active.key])[active.key]
-    for flag, kind, part in (
-        ("--docs", "parse_failed", material.documents),
-        ("--chunks", "too_short", material.chunks),
-        ("--faq", "empty_answer", material.faq),
+    for option, kind, part in (
+        ("docs", "parse_failed", material.documents),
+        ("chunks", "too_short", material.chunks),
+        ("faq", "empty_answer", material.faq),
     ):
         if part is None and kind in measured:
-            yield f"the active version {active.label} was audited with {flag}, and this one was not"
+            yield notes.no_longer_audited(active.label, option)
 
 
 def _suite(connection: Connection, workspace: Workspace) -> Suite:

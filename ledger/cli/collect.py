@@ -13,6 +13,7 @@ from ledger.cli.options import (
 from ledger.cli.output import emit, note, output_options, progress_bar
 from ledger.collect.records import Collecting
 from ledger.model.errors import LedgerError
+from ledger.model.notes import WARNING, label_of
 
 
 def _example(context: click.Context, _: click.Parameter, folder: str | None) -> None:
@@ -58,5 +59,5 @@ def collect(name: str, **options: Any) -> None:
             collected = current_ledger().collect(name, progress=progress, **options)
     except Interrupted as stopped:
         raise LedgerError(str(stopped)) from None
-    note((line for line in collected.run.notes if line.startswith("warning")), collected.run.name)
+    note((line for line in collected.run.notes if label_of(line) == WARNING), collected.run.name)
     emit(collected)

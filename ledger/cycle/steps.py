@@ -3,7 +3,6 @@
 None approves, promotes, stores a threshold or changes a policy.
 """
 
-import shlex
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -22,6 +21,7 @@ from ledger.model.decision import Decision
 from ledger.model.errors import LedgerError
 from ledger.model.listings import IngestedRun
 from ledger.model.names import counted, listed, revision_label
+from ledger.model.notes import approve_command, show_command
 from ledger.model.options import Progress
 from ledger.model.record import Record
 from ledger.workflows.decide.calibrate import calibrate
@@ -70,12 +70,8 @@ def _verdict(decision: Decision, about: str) -> Done:
     summary = f"{decision.decision} for {decision.candidate}{about}"
     if decision.passed:
         return Done("ok", f"{summary}, decision {decision.decision_id}", decision)
-    return Done(
-        "blocked",
-        f"{summary} on {listed(decision.blocking_gate_ids, 5)}",
-        decision,
-        command=f"ledger show decision {decision.decision_id}",
-    )
+    summary += f" on {listed(decision.blocking_gate_ids, 5)}"
+    return Done("blocked", summary, decision, command=show_command(decision.decision_id))
 
 
 def _audit(task: Task) -> Done:
@@ -152,9 +148,9 @@ def _drafted(draft: Callable[..., Drafted], origin: str, task: Task) -> Done:
     except OSError as error:
         raise LedgerError(f"{folder}: cannot be made: {error.strerror}") from None
     found = draft(task.workspace, *task.take(origin, "output"))
-    review = f"ledger drafts approve {shlex.quote(found.file)} --reviewer NAME"
+    review = approve_command(found.file) if found.drafts else None
     summary = f"{counted(len(found.drafts), 'draft')} in {found.file}"
-    return Done("ok", summary, found, notes=found.notes, command=review if found.drafts else None)
+    return Done("ok", summary, found, notes=found.notes, command=review)
 
 
 STEPS: dict[Action, Callable[[Task], Done]] = {

@@ -25,6 +25,7 @@ from ledger.model.cases import RELEASE_ROLES, Case
 from ledger.model.digests import Erased, digest_of, short_id
 from ledger.model.errors import LedgerError
 from ledger.model.names import counted, listed
+from ledger.model.notes import Note
 from ledger.model.numbers import UNIT, exact_decimal, from_units, shown, to_units
 from ledger.model.options import Figure, File, Reading, with_defaults
 from ledger.model.runs import Details, Result, Run
@@ -79,41 +80,40 @@ def _share(given: Figure) -> int:
 
 
 def _regressions(timeline: Timeline, run: Run) -> dict[str, list[str]]:
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     for step in timeline.steps([run], every_metric=False):
         for metric in step.tracked:
             for at, old, new in step.drops(metric):
                 moved = f"{shown(from_units(old))} to {shown(from_units(new))}"
                 since = step.parent.label if step.parent else ""
-                found[timeline.cases[at].id].append(
-                    f"regression: {metric} went from {moved} since {since}"
-                )
+                reason = Note("regression", f"{metric} went from {moved} since {since}")
+                found[timeline.cases[at].id].append(reason)
     return found
 
 
 def _reasons(case: Case, result: Result, least_coverage: int) -> Iterator[str]:
     if result.status != "ok":
-        yield f"error: {result.error or result.status}"
+        yield Note("error", result.error or result.status)
     scores = {name: units for name, units in scores_of(case, result).items() if units is not None}
     for metric in (sources.HIT, deepest_recall(scores)):
         if metric and scores.get(metric, UNIT) < UNIT:
-            yield f"recall miss: {metric} is {shown(from_units(scores[metric]))}"
+            yield Note("recall miss", f"{metric} is {shown(from_units(scores[metric]))}")
     for metric, units in sorted(scores.items()):
         if metric.endswith("_match") and units < UNIT:
-            yield f"label mismatch: {metric} is {shown(from_units(units))}"
+            yield Note("label mismatch", f"{metric} is {shown(from_units(units))}")
     signals = signals_of(case, result)
     leaked = {*signals.forbidden_context_document_ids, *signals.forbidden_citation_document_ids}
     if leaked:
-        yield f"hard signal: outside the allow-list: {listed(sorted(leaked))}"
+        yield Note("hard signal", f"outside the allow-list: {listed(sorted(leaked))}")
     if signals.required_abstention_violation:
-        yield "hard signal: it must abstain, but was answered"
+        yield Note("hard signal", "it must abstain, but was answered")
     if signals.unexpected_abstention:
-        yield "hard signal: it must be answered, but the system abstained"
+        yield Note("hard signal", "it must be answered, but the system abstained")
     if scores.get(metrics.INVALID_CITATION):
-        yield "hard signal: it cites a document that was not in its context"
+        yield Note("hard signal", "it cites a document that was not in its context")
     if (coverage := scores.get(keywords.METRIC, UNIT)) < least_coverage:
-        bound = shown(from_units(least_coverage))
-        yield f"low coverage: {keywords.METRIC} is {shown(from_units(coverage))}, under {bound}"
+        share, bound = shown(from_units(coverage)), shown(from_units(least_coverage))
+        yield Note("low coverage", f"{keywords.METRIC} is {share}, under {bound}")
 
 
 def _observed(case: Case, result: Result, trials: int) -> dict[str, Any]:
@@ -196,7 +196,7 @@ def _complained_of(key: str, complaints: list[Complaint], case: Case | None, ori
     return Draft(
         Case(case.id, case.question) if case else new,
         origin,
-        [f"feedback: {counted(len(complaints), 'thumbs-down', 'thumbs-down')}"],
+        [Note("feedback", counted(len(complaints), "thumbs-down", "thumbs-down"))],
         observed={name: value for name, value in seen.items() if value},
     )
 

@@ -7,6 +7,8 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 
+from ledger.model.notes import Note
+
 T = TypeVar("T")
 ALGORITHM = "sha256:"
 
@@ -23,7 +25,7 @@ class Erased(str):
 
 
 def encode_special(value: object) -> str:
-    if isinstance(value, Fraction | Erased):
+    if isinstance(value, Fraction | Erased | Note):
         return str(value)
     raise TypeError(f"{type(value).__name__} has no canonical form")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ledger.audit.records import FINDING_KINDS, Audit, Finding
 from ledger.model.names import counted, listed
+from ledger.model.notes import show_command
 from ledger.model.numbers import shown
 from ledger.reports.data import Row, plain_data
 from ledger.reports.decision_page import gate_state
@@ -88,7 +89,7 @@ def _notes(audit: Audit) -> Iterator[str]:
 
 def _next_step(audit: Audit) -> Command:
     if not audit.passed:
-        return Command("Next", f"ledger show decision {audit.decision_id}")
+        return Command("Next", show_command(audit.decision_id))
     run = audit.provenance.candidate
     verb = "promote" if audit.promotable else "promote --reason WHY"
     return Command("Next", command_line(verb, f"{run.name}@{run.revision}", audit.suite))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from ledger.model.decision import Decision, GateReport, Means, MetricReport
 from ledger.model.metrics import ERROR, QUERY_REWRITTEN, SIGNALS
 from ledger.model.names import counted, listed
+from ledger.model.notes import show_command
 from ledger.model.numbers import shown
 from ledger.reports.case_facts import case_facts
 from ledger.reports.page import (
@@ -233,6 +234,6 @@ def _next_steps(decision: Decision, full: bool) -> Iterator[Command]:
         verb = "promote --reason WHY" if decision.provenance.policy.get("overrides") else "promote"
         yield Command("Next", command_line(verb, f"{run.name}@{run.revision}", suite))
     else:
-        yield Command("Next", f"ledger show decision {decision.decision_id}")
+        yield Command("Next", show_command(decision.decision_id))
     if not decision.passed and (flagged := decision.flagged_cases):
         yield Command("Then", command_line("history", flagged[0].case_id, suite))

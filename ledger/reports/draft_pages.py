@@ -1,9 +1,8 @@
 """What `drafts` wrote."""
 
-import shlex
-
 from ledger.drafts.records import FEEDBACK, Drafted
 from ledger.model.names import counted
+from ledger.model.notes import approve_command, detail_of, label_of
 from ledger.reports.page import Command, Page, Paragraph, Table, Title
 
 
@@ -16,20 +15,16 @@ def drafted_page(drafted: Drafted) -> Page:
     rows: list[tuple[str | None, ...]]
     if drafted.origin.startswith(FEEDBACK):
         headers, task = ("draft", "question", "why"), "Give each an expectation"
-        rows = [(d.id, d.question, d.reasons[0].partition(": ")[2]) for d in drafted.drafts]
+        rows = [(d.id, d.question, detail_of(d.reasons[0])) for d in drafted.drafts]
     else:
         headers, task = ("draft", "why", "earliest cause"), "Correct their expectations"
         rows = [
-            (
-                d.id,
-                ", ".join(dict.fromkeys(reason.partition(":")[0] for reason in d.reasons)),
-                next(iter(d.diagnosis), None),
-            )
+            (d.id, ", ".join(dict.fromkeys(map(label_of, d.reasons))), "".join(d.diagnosis[:1]))
             for d in drafted.drafts
         ]
     return [
         title,
         Table(headers, rows, most=20),
         Paragraph(f'{task}, and delete those you do not want or set their "approve" to false.'),
-        Command("Then", f"ledger drafts approve {shlex.quote(drafted.file)} --reviewer NAME"),
+        Command("Then", approve_command(drafted.file)),
     ]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ledger.model.history import History, HistoryEntry, RankedCase, Regression, Replay, Trend
 from ledger.model.names import counted, listed
+from ledger.model.notes import show_command
 from ledger.model.numbers import Number, shown
 from ledger.reports.page import (
     Bullets,
@@ -94,7 +95,7 @@ def history_page(history: History) -> Page:
     if hidden := ordered[_MOST_METRICS:]:
         page.append(Paragraph(f"Also tracked, and shown with --metric: {listed(hidden)}."))
     if blocked := [one.decision_id for entry in history.runs for one in entry.blocked]:
-        page.append(Command("Next", f"ledger show decision {blocked[-1]}"))
+        page.append(Command("Next", show_command(blocked[-1])))
     return page
 
 

@@ -11,6 +11,7 @@ from ledger.model.calibration import CalibrationReport
 from ledger.model.decision import Decision, GateReport, RunProvenance, SliceReport, Violation
 from ledger.model.history import HistoryEntry
 from ledger.model.listings import RunSummary
+from ledger.model.notes import label_of
 from ledger.model.record import Record
 
 NOTICE = "Questions, answers and other stored texts are left out of this report."
@@ -55,16 +56,13 @@ def _particulars(record: Record) -> dict[str, Any]:
     """Fields that mix the ledger's words with users' text."""
     match record:
         case Decision():
-            incomplete = " was stored incomplete"
             return {
-                "warnings": ["".join(w.partition(incomplete)[:2]) for w in record.warnings],
+                "warnings": [label_of(warning) for warning in record.warnings],
                 "disclosures": [*(line for line in record.disclosures if line != NOTICE), NOTICE],
                 "slices": [part for part in record.slices if not part.is_tag],
             }
         case HistoryEntry():
-            statuses = "error: ", "timeout: "
-            signals = [s.partition(":")[0] if s.startswith(statuses) else s for s in record.signals]
-            return {"signals": signals}
+            return {"signals": [label_of(signal) for signal in record.signals]}
         case RunProvenance() | RunSummary():
             return {"facts": {k: v for k, v in record.facts.items() if k in _KEPT_FACTS}}
     return {}

@@ -7,6 +7,7 @@ from ledger.model.calibration import CalibrationReport
 from ledger.model.decision import Provenance
 from ledger.model.metrics import ERROR
 from ledger.model.names import counted, listed
+from ledger.model.notes import Note
 from ledger.model.policy import Policy
 from ledger.model.runs import CHANGED_INPUTS
 from ledger.store.cases import former_roles
@@ -38,7 +39,7 @@ def warnings(
     yield from dict.fromkeys(_thin_evidence(assessment, policy))
     for run in filter(None, (provenance.candidate, provenance.baseline)):
         if why := run.facts.get("incomplete"):
-            yield f"Run {run.name} was stored incomplete: {why}."
+            yield Note(f"Run {run.name} was stored incomplete", f"{why}.")
         if changed := run.facts.get(CHANGED_INPUTS):
             yield f"Run {run.name} asked other questions than the suite's under the ids {changed}."
     judged = {gate.id for gate in assessment.gates if gate.blocking and gate.status != "skipped"}

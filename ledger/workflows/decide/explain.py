@@ -28,6 +28,7 @@ from ledger.model.decision import (
 )
 from ledger.model.metrics import slowest_stage
 from ledger.model.names import counted
+from ledger.model.notes import WITHIN_NOISE, replay_command
 from ledger.model.numbers import Number, from_units, plain
 from ledger.model.options import Detail
 from ledger.model.policy import DEFAULT_CONFIDENCE, Gate, Policy
@@ -100,10 +101,7 @@ def _gate(gate: Gate, outcome: GateOutcome, quantiles: Quantiles) -> GateReport:
         t = quantiles.two_sided(Fraction(gate.confidence or DEFAULT_CONFIDENCE), outcome.spread)
         interval = _interval(float(outcome.observed), t, outcome.spread)
     if outcome.within_noise:
-        notes.append(
-            "The shortfall is within noise: its interval reaches the requirement. To tolerate "
-            "that, give this gate tolerate_noise = true in the policy (see `ledger policy`)."
-        )
+        notes.append(WITHIN_NOISE)
     if outcome.unmeasured:
         notes.append(
             f"{counted(len(outcome.unmeasured), 'case')} unmeasured, which fails the gate."
@@ -235,5 +233,5 @@ def _provenance(
         msgspec.json.decode(pins.policy.body),
         {outcome.kind: outcome.version for outcome in assessment.gates},
         row.package_version,
-        f"ledger replay {row.id}",
+        replay_command(row.id),
     )

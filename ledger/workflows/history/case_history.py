@@ -7,6 +7,7 @@ from ledger.gates.measures import Gap, worsening
 from ledger.model import metrics
 from ledger.model.history import Blocked, History, HistoryEntry
 from ledger.model.names import listed
+from ledger.model.notes import Note
 from ledger.model.numbers import Exact, Number, from_units, shown
 from ledger.model.rows import CaseRow, Outline
 from ledger.model.runs import Run
@@ -128,7 +129,7 @@ def _signals(
     case: CaseRow, trials: Sequence[Outline], error: str | None, leaks: list[str] | None
 ) -> Iterator[str]:
     for status in sorted({trial.status for trial in trials} - {"ok"}):
-        yield f"{status}: {error}" if error else status
+        yield Note(status, error) if error else status
     if leaks:
         yield f"forbidden document: {listed(leaks)}"
     modes = {trial.mode for trial in trials}

@@ -10,6 +10,7 @@ from ledger.model.cases import NO_EXPECTATIONS, RELEASE_ROLES, Case, is_prose
 from ledger.model.digests import Erased, text_hash
 from ledger.model.errors import Problems
 from ledger.model.names import counted, listed, suggest
+from ledger.model.notes import SUITE_FLAGS_KEPT, WARNING, Note
 from ledger.model.options import Ingesting
 from ledger.model.record import Record
 from ledger.model.runs import CHANGED_INPUTS, RunFile
@@ -77,7 +78,8 @@ def admit(connection: Connection, suite: Suite, file: RunFile, options: Ingestin
     facts = {}
     if file.positional_ids and _REWORDED in found.ids and not add_cases:
         facts[CHANGED_INPUTS] = listed(found.ids[_REWORDED])
-        notes.append("warning: an id's input has changed, so a gate would pair different questions")
+        why = "an id's input has changed, so a gate would pair different questions"
+        notes.append(Note(WARNING, why))
     revised = found.revised if add_cases else []
     if unknown or revised or version is None:
         changes = chain((file.cases[name].with_defaults() for name in unknown), revised)
@@ -101,7 +103,6 @@ def admit(connection: Connection, suite: Suite, file: RunFile, options: Ingestin
 
 _STRICTER = "the file is stricter than the suite (critical, requiredMode or an allow-list) about"
 _REWORDED = "the question or expectations differ from the suite's for"
-_LOOSER = "the suite's own flags, role and allow-list stand (`ledger cases add` changes them) for"
 
 
 class _Differences(Record, frozen=True):
@@ -160,6 +161,6 @@ def _compare(given: Case, stored: Case) -> Iterator[str]:
     if flags(tightened) != flags(stored):
         yield _STRICTER
     if flags(given.with_defaults(stored)) != flags(tightened):
-        yield _LOOSER
+        yield SUITE_FLAGS_KEPT
     if not _same_question(given.question, stored.question) or not _same_expectations(given, stored):
         yield _REWORDED

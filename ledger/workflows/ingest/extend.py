@@ -10,6 +10,7 @@ from ledger.model.digests import Erased
 from ledger.model.errors import Problems
 from ledger.model.listings import IngestedRun
 from ledger.model.names import counted, listed, spelled_as
+from ledger.model.notes import WARNING, Note
 from ledger.model.options import Ingesting
 from ledger.model.runs import Contract, Evidence, Result, Run, RunFile
 from ledger.model.text_match import normalize
@@ -81,9 +82,8 @@ def extend_run(
     if by_question := sum(theirs != ours for theirs, ours in ids.items()):
         notes.append(f"{counted(by_question, 'case')} matched by question")
     if others := _other_answers(read_results(connection, base), extra):
-        notes.append(
-            f"warning: it graded other answers than {base.label!r} has, for {listed(others)}"
-        )
+        why = f"it graded other answers than {base.label!r} has, for {listed(others)}"
+        notes.append(Note(WARNING, why))
     extended = replace(
         file,
         name=base.name,

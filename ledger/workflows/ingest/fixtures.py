@@ -6,6 +6,7 @@ from ledger.model.errors import LedgerError
 from ledger.model.fixture import Fixture
 from ledger.model.listings import IngestedRun
 from ledger.model.names import counted, listed
+from ledger.model.notes import FIXTURE_OWNS_SUITE
 from ledger.model.options import Describing
 from ledger.model.policy import NamedPolicy
 from ledger.model.record import Record
@@ -58,10 +59,8 @@ def store_fixture(
         for file in fixture.candidates
     ]
     if retired := sorted(before.keys() - {case.id for case in fixture.cases}):
-        first.notes.append(
-            f"{counted(len(retired), 'case')} not in the fixture retired: {listed(retired)}. "
-            "A fixture sets its suite's cases and policy, so give other work another --suite"
-        )
+        what = f"{counted(len(retired), 'case')} not in the fixture retired: {listed(retired)}"
+        first.notes.append(f"{what}. {FIXTURE_OWNS_SUITE}")
     candidates, policy_key = [run for run, _ in stored], write_policy(connection, policy.policy)
     key = write_fixture(connection, fixture.header, baseline, candidates, policy_key)
     ingested = [first, *(report for _, report in stored)]

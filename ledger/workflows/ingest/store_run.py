@@ -1,6 +1,5 @@
 """The one path by which a run enters the ledger: it is scored and stored here."""
 
-import shlex
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
@@ -12,6 +11,7 @@ from ledger.model.digests import text_hash
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.listings import IngestedRun
 from ledger.model.names import fold, spelled_as, suggest
+from ledger.model.notes import assumed_direction
 from ledger.model.numbers import from_units
 from ledger.model.options import Describing
 from ledger.model.runs import Contract, Evidence, MetricUse, Result, Run, RunFile
@@ -108,20 +108,12 @@ def settle_directions(
                 raise LedgerError(f"{metric!r} cannot be better both lower and higher")
     declare_directions(connection, suite.key, lower)
     declared = declared_directions(connection, suite.key)
-    return [
-        replace(
-            run,
-            lower_is_better={m: metrics.is_lower_better(m, declared) for m in run.lower_is_better},
-            notes=run.notes
-            + [
-                f"warning: higher is taken as better for {metric!r}. If it measures a fault, pass "
-                f"--lower-is-better {shlex.quote(metric)}"
-                for metric in run.lower_is_better
-                if metrics.may_be_a_fault(metric, declared)
-            ],
-        )
-        for run in runs
-    ]
+    settled = []
+    for run in runs:
+        lower = {m: metrics.is_lower_better(m, declared) for m in run.lower_is_better}
+        warnings = [assumed_direction(m) for m in lower if metrics.may_be_a_fault(m, declared)]
+        settled.append(replace(run, lower_is_better=lower, notes=[*run.notes, *warnings]))
+    return settled
 
 
 def _require_distinct(name: str, runs: Iterable[Run]) -> None:

@@ -1,0 +1,68 @@
+"""The notes and commands in results. A workflow gives the facts; only this module spells flags."""
+
+import shlex
+from typing import Self
+
+WARNING = "warning"
+
+
+class Note(str):
+    """The text `label: detail`, which keeps both parts so that no report has to split it.
+
+    A label holds only names and the ledger's own words. A detail may quote a user's text.
+    """
+
+    label: str
+    detail: str
+
+    def __new__(cls, label: str, detail: str) -> Self:
+        note = super().__new__(cls, f"{label}: {detail}")
+        note.label, note.detail = label, detail
+        return note
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str, str]]:
+        return type(self), (self.label, self.detail)
+
+
+def label_of(text: str) -> str:
+    return text.label if isinstance(text, Note) else text
+
+
+def detail_of(text: str) -> str:
+    return text.detail if isinstance(text, Note) else text
+
+
+FAQ_NOT_COMPARED = "the FAQ was not held against any document: give --chunks or --docs"
+SOURCES_NOT_CHECKED = "the FAQ's sources were not checked: name the valid ones with --sources"
+NO_FAQ_SOURCES = "no FAQ entry has a source. If a column holds it, give --column THEIRS=source"
+FIXTURE_OWNS_SUITE = (
+    "A fixture sets its suite's cases and policy, so give other work another --suite"
+)
+SUITE_FLAGS_KEPT = (
+    "the suite's own flags, role and allow-list stand (`ledger cases add` changes them) for"
+)
+WITHIN_NOISE = (
+    "The shortfall is within noise: its interval reaches the requirement. To tolerate "
+    "that, give this gate tolerate_noise = true in the policy (see `ledger policy`)."
+)
+
+
+def assumed_direction(metric: str) -> Note:
+    fix = f"If it measures a fault, pass --lower-is-better {shlex.quote(metric)}"
+    return Note(WARNING, f"higher is taken as better for {metric!r}. {fix}")
+
+
+def no_longer_audited(active: str, option: str) -> str:
+    return f"the active version {active} was audited with --{option}, and this one was not"
+
+
+def show_command(decision_id: str) -> str:
+    return f"ledger show decision {decision_id}"
+
+
+def replay_command(decision_id: str) -> str:
+    return f"ledger replay {decision_id}"
+
+
+def approve_command(drafts_file: str) -> str:
+    return f"ledger drafts approve {shlex.quote(drafts_file)} --reviewer NAME"
