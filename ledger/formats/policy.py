@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from ledger.formats import case_file
 from ledger.formats.parsing import toml_keys, values
 from ledger.formats.parsing.source import Source
+from ledger.gates.kinds import KINDS
 from ledger.model.bundled import PACKAGE
 from ledger.model.cases import ROLES
 from ledger.model.errors import LedgerError, Problems
@@ -21,16 +22,6 @@ from ledger.model.policy import Gate, NamedPolicy, Policy
 from ledger.model.runs import CONTRACT_FIELDS
 
 _COMMON = "id", "kind", "where", "per", "blocking", "unmeasured", "if_empty"
-_ZERO = Decimal(0)
-# Each kind's own keys, with their defaults. The first after `metric` is its threshold.
-_KINDS: dict[str, dict[str, Any]] = {
-    "limit": {"metric": "score", "min": None, "max": None, "of": "mean"},
-    "gain": {"metric": "@default", "min": _ZERO, "confidence": None, "tolerate_noise": False},
-    "regressions": {"metric": "@default", "max_drop": _ZERO, "max_cases": 0},
-    "acceptance": {"metric": "score", "min_delta": _ZERO, "calibration": None, "threshold": None},
-    "acl": {},
-    "abstention": {},
-}
 _AGGREGATE = re.compile(r"mean|sum|min|max|p(100|\d{1,2}(\.\d{1,3})?)")
 
 
@@ -92,37 +83,25 @@ def _read(source: Source, including: tuple[Path, ...]) -> tuple[dict[str, Any], 
 
 
 def _gate(table: dict[str, Any], place: str, problems: Problems) -> Gate | None:
-    kind = table.get("kind")
-    if not isinstance(kind, str) or kind not in _KINDS:
-        problems.add(place, f"kind must be one of {listed(_KINDS)}; got {quoted(kind)}")
+    kind = next((kind for name, kind in KINDS.items() if name == table.get("kind")), None)
+    if kind is None:
+        problems.add(place, f"kind must be one of {listed(KINDS)}; got {quoted(table.get('kind'))}")
         return None
-    known = {key: _GATE_KEYS[key] for key in (*_COMMON, *_KINDS[kind])}
+    known = {key: _GATE_KEYS[key] for key in (*_COMMON, *kind.keys)}
     given = toml_keys.converted(table, known, place, problems)
     if len(given) < len(table):
         return None
-    gate = Gate(given.pop("id", ""), **_KINDS[kind] | given)
-    if fault := _contradiction(gate):
+    gate = Gate(given.pop("id", ""), **kind.keys | given)
+    if fault := kind.contradiction(gate) if gate.id else "needs an id":
         problems.add(place, fault)
     return gate
-
-
-def _contradiction(gate: Gate) -> str | None:
-    if not gate.id:
-        return "needs an id"
-    if gate.kind == "limit" and gate.min is None and gate.max is None:
-        return "a limit needs min, max or both"
-    if gate.min is not None and gate.max is not None and gate.min > gate.max:
-        return "min is above max, so nothing could pass"
-    if gate.kind == "acceptance" and (gate.calibration is None) == (gate.threshold is None):
-        return "an acceptance gate needs either calibration or threshold"
-    return None
 
 
 def overridden(policy: Policy, thresholds: Mapping[str, object]) -> Policy:
     """`mrr` sets that gate's threshold, and that of every `mrr:...`; `mrr.max` names the key."""
     problems, gates, notes = Problems("--threshold"), list(policy.gates), []
     for target, value in sorted(thresholds.items()):
-        gates += _spelled_out(gates, target)
+        gates += _expanded_for(gates, target)
         ids = [gate.id for gate in gates]
         name, _, key = (target, "", "") if target in ids else target.rpartition(".")
         chosen = [at for at, id_ in enumerate(ids) if name in (id_, id_.split(":")[0])]
@@ -139,8 +118,8 @@ def overridden(policy: Policy, thresholds: Mapping[str, object]) -> Policy:
     return replace(policy, gates=tuple(gates), overrides=(*policy.overrides, *notes))
 
 
-def _spelled_out(gates: list[Gate], target: str) -> list[Gate]:
-    """Reports print `mean-holds:score`, one of the gates that `@default` stands for."""
+def _expanded_for(gates: list[Gate], target: str) -> list[Gate]:
+    """The gate that a target such as `mean-holds:score` names, where `@default` stands for it."""
     name, _, metric = target.partition(":")
     stem, _, key = metric.rpartition(".")
     metric = stem if stem and key in _GATE_KEYS else metric
@@ -153,7 +132,7 @@ def _spelled_out(gates: list[Gate], target: str) -> list[Gate]:
 
 
 def _with_threshold(gate: Gate, key: str, value: object) -> tuple[Gate, str]:
-    keys = [k for k in _KINDS[gate.kind] if type(getattr(gate, k)) in (Decimal, int)]
+    keys = [k for k in KINDS[gate.kind].keys if type(getattr(gate, k)) in (Decimal, int)]
     if not keys or (key and key not in keys):
         raise ValueError(f"its thresholds are: {listed(keys) or 'none'}")
     if not key and gate.kind == "limit" and len(keys) > 1:
@@ -164,7 +143,7 @@ def _with_threshold(gate: Gate, key: str, value: object) -> tuple[Gate, str]:
     except ArithmeticError:
         raise ValueError(f"expected a number, got {quoted(value)}") from None
     changed = replace(gate, **{key: number})
-    if fault := _contradiction(changed):
+    if fault := KINDS[gate.kind].contradiction(changed):
         raise ValueError(fault)
     return changed, f"{gate.id}.{key}={number} (was {getattr(gate, key)})"
 

@@ -6,15 +6,16 @@ from fractions import Fraction
 
 from ledger.gates import slices
 from ledger.gates.calibration import fit_threshold
-from ledger.gates.kinds import REDUCERS, Ruling, Slice
+from ledger.gates.kinds import KINDS
 from ledger.gates.measures import Cell, Gap, has_gaps
+from ledger.gates.reducers import Ruling, Slice
 from ledger.gates.series import Series
 from ledger.gates.statistics import Clusters, Quantiles
 from ledger.gates.summary import measured, numbers, pick
 from ledger.model.assessment import GateOutcome, GroupOutcome
 from ledger.model.errors import LedgerError
 from ledger.model.numbers import UNIT, to_units
-from ledger.model.policy import PAIRED_KINDS, Gate
+from ledger.model.policy import Gate
 from ledger.model.record import Record
 from ledger.model.rows import Comparison
 
@@ -48,8 +49,8 @@ class GateRunner(Record, frozen=True):
 
     def apply(self, gate: Gate, series: Series) -> tuple[GateOutcome, set[str]]:
         """The outcome, and the cases that the gate would have paired but could not."""
-        version = gate.version or 0
-        if (gate.kind, version) not in REDUCERS:
+        kind, version = KINDS[gate.kind], gate.version or 0
+        if not 1 <= version <= len(kind.reducers):
             raise LedgerError(f"gate {gate.id!r} needs {gate.kind} v{version}: upgrade the ledger")
         cases, after = self.comparison.cases, series.after
         positions, inapplicable = slices.select(cases, gate.where), Gap.NOT_APPLICABLE
@@ -66,7 +67,9 @@ class GateRunner(Record, frozen=True):
         }
         judged = {name: part for name, part in parts.items() if not part.empty}
         rulings = [part.ruling for part in judged.values() if part.ruling]
-        worst = min(rulings, key=lambda ruling: _headroom(gate, ruling), default=None)
+        worst = min(
+            rulings, key=lambda r: (r.passed, kind.headroom(gate, r.observed)), default=None
+        )
         failed = any(part.failed for part in judged.values())
         outcome = GateOutcome(
             gate.id,
@@ -77,7 +80,7 @@ class GateRunner(Record, frozen=True):
             judged=sum(part.judged for part in judged.values()),
             observed=worst.observed if worst else None,
             spread=worst.spread if worst else None,
-            within_noise=failed and all(_only_noise(part) for part in judged.values()),
+            within_noise=failed and all(_fails_only_by_noise(part) for part in judged.values()),
             threshold=None if threshold is None else Fraction(threshold, UNIT),
             breaking=tuple(sorted(case for ruling in rulings for case in ruling.breaking)),
             unmeasured=tuple(sorted(c for part in parts.values() for c in part.unmeasured)),
@@ -106,20 +109,20 @@ class GateRunner(Record, frozen=True):
     def _part(
         self, gate: Gate, series: Series, positions: Sequence[int], threshold: int | None
     ) -> Part:
-        cases, paired = self.comparison.cases, gate.kind in PAIRED_KINDS
-        if paired and positions and self.comparison.baseline is None:
+        kind, cases = KINDS[gate.kind], self.comparison.cases
+        if kind.paired and positions and self.comparison.baseline is None:
             raise LedgerError(
                 f"gate {gate.id!r} compares with a baseline, and none was chosen: "
                 "pass --baseline RUN, or `ledger promote` another run first"
             )
         given = pick(series.after, positions)
         before, after = (
-            _standing_in(pick(series.before, positions), gate),
-            _standing_in(given, gate),
+            _with_stand_ins(pick(series.before, positions), gate),
+            _with_stand_ins(given, gate),
         )
         everyone = range(len(positions))
         usable = measured(after, everyone)
-        kept = measured(before, usable) if paired else usable
+        kept = measured(before, usable) if kind.paired else usable
         gaps, unpaired = (
             [positions[n] for n in sorted({*some} - {*fewer})] if len(some) > len(fewer) else []
             for some, fewer in ((everyone, measured(given, everyone)), (usable, kept))
@@ -128,7 +131,7 @@ class GateRunner(Record, frozen=True):
         values = Slice(
             pick(self.ids, judged),
             judged,
-            numbers(before, kept) if paired else [],
+            numbers(before, kept) if kind.paired else [],
             numbers(after, kept),
             self.lower_is_better.get(gate.metric or "", False),
             threshold,
@@ -136,7 +139,7 @@ class GateRunner(Record, frozen=True):
             self.quantiles,
         )
         return Part(
-            REDUCERS[gate.kind, gate.version or 0](gate, values) if kept else None,
+            kind.reducers[(gate.version or 1) - 1](gate, values) if kept else None,
             judged=len(kept),
             unmeasured=[cases[at].id for at in gaps] if gate.unmeasured == "fail" else [],
             unpaired=[cases[at].id for at in unpaired],
@@ -145,23 +148,14 @@ class GateRunner(Record, frozen=True):
         )
 
 
-def _standing_in(cells: Sequence[Cell], gate: Gate) -> Sequence[Cell]:
+def _with_stand_ins(cells: Sequence[Cell], gate: Gate) -> Sequence[Cell]:
+    """Puts the gate's `unmeasured` number, if it has one, in place of each unmeasured cell."""
     if gate.unmeasured in ("fail", "exclude"):
         return cells
     number = to_units(Decimal(gate.unmeasured))
     return [number if cell is Gap.UNMEASURED else cell for cell in cells]
 
 
-def _only_noise(part: Part) -> bool:
+def _fails_only_by_noise(part: Part) -> bool:
     clean = not part.unmeasured and not part.unpaired_critical
     return clean and part.ruling is not None and (part.ruling.passed or part.ruling.within_noise)
-
-
-def _headroom(gate: Gate, ruling: Ruling) -> tuple[bool, Fraction]:
-    """Orders a gate's groups, the worst first."""
-    if gate.kind == "limit":
-        above = [] if gate.min is None else [ruling.observed - Fraction(gate.min)]
-        below = [] if gate.max is None else [Fraction(gate.max) - ruling.observed]
-        return ruling.passed, min(above + below)
-    counts_faults = gate.kind not in ("gain", "acceptance")
-    return ruling.passed, -ruling.observed if counts_faults else ruling.observed

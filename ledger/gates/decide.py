@@ -7,11 +7,12 @@ from itertools import compress
 
 from ledger.gates import slices
 from ledger.gates.apply import GateRunner
+from ledger.gates.editions import NEWEST, Edition
+from ledger.gates.inputs import input_digests
+from ledger.gates.kinds import KINDS
 from ledger.gates.measures import Gap, reworded, worsening
 from ledger.gates.series import (
     Series,
-    abstention_series,
-    acl_series,
     cluster_names,
     compared_metrics,
     metric_series,
@@ -21,18 +22,20 @@ from ledger.gates.summary import Pairs, summarize
 from ledger.model import metrics
 from ledger.model.assessment import Assessment, GateOutcome
 from ledger.model.cases import RELEASE_ROLES
-from ledger.model.digests import canonical, digest_of
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.names import counted, listed, suggest
 from ledger.model.numbers import Exact
-from ledger.model.policy import PAIRED_KINDS, Gate, Policy
-from ledger.model.rows import Comparison, RunRows
+from ledger.model.policy import Gate, Policy
+from ledger.model.rows import Comparison
 
 
 def decide(
-    comparison: Comparison, policy: Policy, stored_t: Mapping[str, Fraction] | None = None
+    comparison: Comparison,
+    policy: Policy,
+    edition: Edition = NEWEST,
+    stored_t: Mapping[str, Fraction] | None = None,
 ) -> Assessment:
-    """Raises LedgerError where no honest verdict can be given."""
+    """Raises LedgerError where the rows allow no verdict."""
     _require_complete(comparison)
     differences = _contract_differences(comparison, policy)
     cases, quantiles = comparison.cases, Quantiles(stored_t or {})
@@ -41,12 +44,12 @@ def decide(
     runner = GateRunner(
         comparison, [case.id for case in cases], clusters, policy.lower_is_better, quantiles
     )
-    hard = {"acl": acl_series, "abstention": abstention_series}
 
     outcomes: list[GateOutcome] = []
     unpaired: set[str] = set()
     for gate in policy.gates:
-        values = hard[gate.kind](comparison) if gate.kind in hard else series(gate.metric or "")
+        check = KINDS[gate.kind].check
+        values = check.series(comparison) if check else series(gate.metric or "")
         outcome, left_out = runner.apply(gate, values)
         outcomes.append(outcome)
         unpaired |= left_out
@@ -78,11 +81,12 @@ def decide(
         tuple(sorted(unpaired)),
         _changes(comparison),
         differences,
+        edition=edition.number,
     )
 
 
 def _require_complete(comparison: Comparison) -> None:
-    """Checked before anything is paired: a join would hide the missing case."""
+    """Refuses a candidate that lacks a current case, which pairing would silently leave out."""
     if not comparison.cases:
         raise LedgerError("the suite has no replay or holdout cases to judge")
     rows, problems = comparison.candidate, Problems(f"run {comparison.candidate.run.label!r}")
@@ -126,7 +130,7 @@ def _contract_differences(comparison: Comparison, policy: Policy) -> tuple[str, 
 def _require_judgement(
     comparison: Comparison, policy: Policy, outcomes: list[GateOutcome], unpaired: list[str]
 ) -> None:
-    """A gate that judged nothing must not read as a pass."""
+    """Refuses a decision in which a gate that had to judge something judged nothing."""
     problems = Problems()
     judged = [outcome for outcome in outcomes if outcome.status != "skipped"]
     if unpaired and policy.unpaired == "refuse":
@@ -134,7 +138,7 @@ def _require_judgement(
             'the policy says unpaired = "refuse"',
             f"the baseline cannot speak for {listed(unpaired)}. Run it on the current cases",
         )
-    elif unpaired and not any(o.kind in PAIRED_KINDS or o.blocks for o in judged):
+    elif unpaired and not any(KINDS[o.kind].paired or o.blocks for o in judged):
         problems.add(
             "nothing could be compared",
             "the baseline measured none of the cases on the metrics that the policy pairs. "
@@ -171,10 +175,8 @@ def _why_empty(comparison: Comparison, gate: Gate, outcome: GateOutcome) -> str:
         return "no release case matches its `where`"
     if outcome.excused:
         return "every case is unmeasured and excluded"
-    return {
-        "acl": "no case has an allow-list",
-        "abstention": "no case must abstain",
-    }.get(gate.kind, "the metric was measured for none of its cases")
+    check = KINDS[gate.kind].check
+    return check.no_cases if check else "the metric was measured for none of its cases"
 
 
 def _regressed(
@@ -210,23 +212,3 @@ def _changes(comparison: Comparison) -> dict[str, tuple[str, ...]]:
         for change in filter(happened.get, happened):
             changes.setdefault(change, []).append(case)
     return {change: tuple(ids) for change, ids in changes.items() if ids}
-
-
-def input_digests(comparison: Comparison) -> dict[str, str]:
-    parts: dict[str, object] = {"cases": comparison.cases, "leaks": sorted(comparison.leaks)}
-    for side, rows in (("candidate", comparison.candidate), ("baseline", comparison.baseline)):
-        if rows:
-            parts[f"{side} results"] = _compact(rows)
-            parts[f"{side} contract"] = rows.run.contract
-            parts |= {f"{side} scores of {name}": values for name, values in rows.scores.items()}
-    for digest, calibration in comparison.calibrations.items():
-        labels = [(e.case_id, e.score, e.label, e.false_accept_cost) for e in calibration.examples]
-        parts[f"labelled examples of {digest}"] = [calibration.settings, labels]
-    return {name: digest_of(part) for name, part in parts.items()}
-
-
-def _compact(rows: RunRows) -> object:
-    """The outlines as a sorted list of the different ones, and each case's place in it."""
-    distinct = sorted(rows.distinct, key=canonical)
-    places = {id(trials): place for place, trials in enumerate(distinct)}
-    return distinct, list(map(places.__getitem__, map(id, rows.outlines)))

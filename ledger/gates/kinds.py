@@ -1,141 +1,183 @@
-"""The reducers: each kind of gate as a function of the measured cases in one slice.
+"""Each kind of gate in one record: its keys, what it reads, its reducers and its wording."""
 
-A released version never changes. A fix is a new entry in `REDUCERS`.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from itertools import compress
-from operator import sub
+from typing import Any
 
-from ledger.gates.statistics import Clusters, Quantiles, percentile
-from ledger.model.assessment import Spread
-from ledger.model.numbers import UNIT, Exact, to_units
-from ledger.model.policy import DEFAULT_CONFIDENCE, Gate, Kind
+from ledger.gates import reducers
+from ledger.gates.series import Series, abstention_series, acl_series
+from ledger.model.decision import ResultReport
+from ledger.model.numbers import Number, shown
+from ledger.model.policy import DEFAULT_CONFIDENCE, DEFAULT_METRICS, Gate, Kind
 from ledger.model.record import Record
+from ledger.model.rows import Comparison
+
+_ZERO = Decimal(0)
 
 
-class Slice(Record, frozen=True):
-    """Parallel lists, never empty. Values are in units of 1e-9; `before` is for paired kinds."""
+class ResultCheck(Record, frozen=True):
+    """What a kind reads and says, where it looks at the results themselves and not at a metric."""
 
-    ids: Sequence[str]
-    positions: Sequence[int]
-    before: Sequence[Exact]
-    after: Sequence[Exact]
-    lower_is_better: bool
-    threshold: int | None
-    clusters: Clusters
-    quantiles: Quantiles
-
-    def gains(self) -> list[Exact]:
-        """Each case's change, signed so that positive is better."""
-        sides = (self.before, self.after) if self.lower_is_better else (self.after, self.before)
-        return list(map(sub, *sides))
-
-    def ids_where(self, flags: Sequence[bool]) -> list[str]:
-        return list(compress(self.ids, flags))
-
-    def rounding(self) -> Fraction:
-        """A mean of rounded scores may be one unit off; one of whole numbers is exact."""
-        rounded = any(value % UNIT for value in {*self.after, *self.before})
-        return Fraction(1 if rounded else 0, UNIT)
+    series: Callable[[Comparison], Series]
+    # What an unmeasured case lacks; why there may be nothing to judge; how a case broke the rule.
+    needs: str
+    no_cases: str
+    breach: Callable[[Sequence[ResultReport]], str]
 
 
-class Ruling(Record, frozen=True):
-    passed: bool
-    observed: Fraction
-    breaking: Sequence[str] = ()
-    spread: Spread | None = None
-    within_noise: bool = False
+class GateKind(Record, frozen=True):
+    # Its own keys in a policy file, with their defaults. The first number is its threshold.
+    keys: dict[str, Any]
+    # Whether it compares each case with the baseline's.
+    paired: bool
+    # By version, from 1. A released reducer never changes: a fix is the next version.
+    reducers: tuple[Callable[[Gate, reducers.Slice], reducers.Ruling], ...]
+    # How far a figure is inside the rule. The group with the least is reported.
+    headroom: Callable[[Gate, Fraction], Fraction]
+    # In words: what the observed figure is, given the acceptance threshold; and its bound.
+    measure: Callable[[Gate, Number | None], str]
+    requirement: Callable[[Gate], str]
+    # The rule for one case, where that is plainer than the whole rule.
+    case_rule: Callable[[Gate], str] | None = None
+    # Why a gate's keys make no sense together, if they don't.
+    contradiction: Callable[[Gate], str | None] = lambda _: None
+    check: ResultCheck | None = None
+    # Cases that break a kind of a lower rank are shown first.
+    rank: int = 2
+    # What a policy with no such gate leaves unchecked.
+    guards: str | None = None
 
 
-def _exact(value: Decimal | None) -> Fraction:
-    return Fraction(value or 0)
+def _written(value: Decimal | None) -> str:
+    return format(value or _ZERO, "f")
 
 
-def limit(gate: Gate, cases: Slice) -> Ruling:
-    """The candidate's aggregate is within bounds."""
-
-    def too_low(value: Exact) -> bool:
-        return gate.min is not None and value <= lowest - 1
-
-    def too_high(value: Exact) -> bool:
-        return gate.max is not None and value >= highest + 1
-
-    lowest, highest = to_units(gate.min or 0), to_units(gate.max or 0)
-    if gate.of in ("mean", "sum"):
-        observed = Fraction(sum(cases.after), UNIT * (len(cases.ids) if gate.of == "mean" else 1))
-        low = gate.min is not None and observed + cases.rounding() < _exact(gate.min)
-        high = gate.max is not None and observed - cases.rounding() > _exact(gate.max)
-    else:
-        percent = {"min": "0", "max": "100"}.get(str(gate.of), str(gate.of).removeprefix("p"))
-        value = percentile(sorted(cases.after), Fraction(percent))
-        observed, low, high = Fraction(value, UNIT), too_low(value), too_high(value)
-    if not (low or high):
-        return Ruling(True, observed)
-    if gate.of == "sum":  # Every case that adds to a sum shares the blame for its excess.
-        blamed = [value > 0 if high else value <= 0 for value in cases.after]
-    else:
-        blamed = [too_low(value) if low else too_high(value) for value in cases.after]
-    return Ruling(False, observed, cases.ids_where(blamed))
+def _within_bounds(gate: Gate, observed: Fraction) -> Fraction:
+    above = [] if gate.min is None else [observed - Fraction(gate.min)]
+    below = [] if gate.max is None else [Fraction(gate.max) - observed]
+    return min(above + below)
 
 
-def gain(gate: Gate, cases: Slice) -> Ruling:
-    """The paired mean improves by at least `min`."""
-    gains = cases.gains()
-    observed = Fraction(sum(gains), UNIT * len(gains))
-    margin = observed + cases.rounding() - _exact(gate.min)
-    spread = cases.clusters.spread(cases.positions, gains)
-    if spread is None:  # One cluster has no interval: it proves nothing and excuses nothing.
-        proven = within_noise = False
-    else:
-        t = cases.quantiles.two_sided(Fraction(gate.confidence or DEFAULT_CONFIDENCE), spread)
-        half_width_squared = t * t * spread.variance
-        proven = margin >= 0 and margin * margin >= half_width_squared
-        within_noise = margin < 0 and margin * margin <= half_width_squared
-    if gate.tolerate_noise:
-        passed = margin >= 0 or within_noise
-    else:
-        passed = proven if gate.confidence else margin >= 0
-    breaking = [] if passed else cases.ids_where([change <= -1 for change in gains])
-    return Ruling(passed, observed, breaking, spread, within_noise and not passed)
+def _bounds(gate: Gate) -> str:
+    bounds = (">=", gate.min), ("<=", gate.max)
+    return " and ".join(f"{sign} {_written(bound)}" for sign, bound in bounds if bound is not None)
 
 
-def regressions(gate: Gate, cases: Slice) -> Ruling:
-    """At most `max_cases` cases worsen by more than `max_drop`."""
-    too_far = -to_units(gate.max_drop or 0) - 1
-    dropped = cases.ids_where([change <= too_far for change in cases.gains()])
-    return Ruling(len(dropped) <= (gate.max_cases or 0), Fraction(len(dropped)), dropped)
+def _bounds_contradiction(gate: Gate) -> str | None:
+    if gate.min is None or gate.max is None:
+        return "a limit needs min, max or both" if gate.min is gate.max else None
+    return "min is above max, so nothing could pass" if gate.min > gate.max else None
 
 
-def acceptance(gate: Gate, cases: Slice) -> Ruling:
-    """The share of cases that reach the threshold changes by at least `min_delta`."""
-    sign, threshold = -1 if cases.lower_is_better else 1, cases.threshold or 0
-    before = [sign * (value - threshold) > -1 for value in cases.before]
-    after = [sign * (value - threshold) > -1 for value in cases.after]
-    observed = Fraction(sum(after) - sum(before), len(after))
-    if observed >= _exact(gate.min_delta):
-        return Ruling(True, observed)
-    lost = [was and not still for was, still in zip(before, after, strict=True)]
-    return Ruling(False, observed, cases.ids_where(lost))
+def _least_gain(gate: Gate) -> str:
+    level = _written(((gate.confidence or DEFAULT_CONFIDENCE) * 100).normalize())
+    proof = f" at {level}% confidence" if gate.confidence else ""
+    return f">= {_written(gate.min)}{' or within noise' if gate.tolerate_noise else proof}"
 
 
-def no_faults(_: Gate, cases: Slice) -> Ruling:
-    """No case has the fault in any trial, whatever the baseline did."""
-    faulty = cases.ids_where([value > 0 for value in cases.after])
-    return Ruling(not faulty, Fraction(len(faulty)), faulty)
+def _cases_worse(gate: Gate, _: Number | None) -> str:
+    beyond = f" by over {_written(gate.max_drop)}" if gate.max_drop else ""
+    return f"cases worse{beyond} in {gate.metric}"
 
 
-REDUCERS: dict[tuple[Kind, int], Callable[[Gate, Slice], Ruling]] = {
-    ("limit", 1): limit,
-    ("gain", 1): gain,
-    ("regressions", 1): regressions,
-    ("acceptance", 1): acceptance,
-    ("acl", 1): no_faults,
-    ("abstention", 1): no_faults,
+def _threshold_contradiction(gate: Gate) -> str | None:
+    has_one = (gate.calibration is None) != (gate.threshold is None)
+    return None if has_one else "an acceptance gate needs either calibration or threshold"
+
+
+def _leaks(trials: Sequence[ResultReport]) -> Iterator[str]:
+    for trial in trials:
+        for name in trial.forbidden_document_ids:
+            how = "was cited"
+            if name in (trial.context_document_ids or ()):
+                cited = name in (trial.citation_document_ids or ())
+                how = "reached the context" + (" and was cited" if cited else ", uncited")
+            yield f"{name} is not on its allow-list, but {how}"
+
+
+def _no_faults(measure: str, guards: str, check: ResultCheck) -> GateKind:
+    return GateKind(
+        keys={},
+        paired=False,
+        reducers=(reducers.no_faults,),
+        headroom=lambda _, faults: -faults,
+        measure=lambda *_: measure,
+        requirement=lambda _: "0",
+        check=check,
+        rank=0,
+        guards=guards,
+    )
+
+
+KINDS: dict[Kind, GateKind] = {
+    "limit": GateKind(
+        keys={"metric": "score", "min": None, "max": None, "of": "mean"},
+        paired=False,
+        reducers=(reducers.limit,),
+        headroom=_within_bounds,
+        measure=lambda gate, _: f"{gate.of} of {gate.metric}",
+        requirement=_bounds,
+        contradiction=_bounds_contradiction,
+    ),
+    "gain": GateKind(
+        keys={"metric": DEFAULT_METRICS, "min": _ZERO, "confidence": None, "tolerate_noise": False},
+        paired=True,
+        reducers=(reducers.gain,),
+        headroom=lambda _, gain: gain,
+        measure=lambda gate, _: f"mean gain in {gate.metric}",
+        requirement=_least_gain,
+    ),
+    "regressions": GateKind(
+        keys={"metric": DEFAULT_METRICS, "max_drop": _ZERO, "max_cases": 0},
+        paired=True,
+        reducers=(reducers.regressions,),
+        headroom=lambda _, cases: -cases,
+        measure=_cases_worse,
+        requirement=lambda gate: f"<= {gate.max_cases}" if gate.max_cases else "0",
+        case_rule=lambda gate: (
+            f"it may worsen by {gate.max_drop:f}" if gate.max_drop else "it may not worsen"
+        ),
+        rank=1,
+        guards="Drops on single cases.",
+    ),
+    "acceptance": GateKind(
+        keys={"metric": "score", "min_delta": _ZERO, "calibration": None, "threshold": None},
+        paired=True,
+        reducers=(reducers.acceptance,),
+        headroom=lambda _, change: change,
+        measure=lambda _, threshold: f"change in share accepted at {shown(threshold)}",
+        requirement=lambda gate: f">= {_written(gate.min_delta)}",
+        contradiction=_threshold_contradiction,
+    ),
+    "acl": _no_faults(
+        "cases with a forbidden document",
+        "Which documents reached the context.",
+        ResultCheck(
+            acl_series,
+            "its context",
+            "no case has an allow-list",
+            lambda trials: "; ".join(dict.fromkeys(_leaks(trials))),
+        ),
+    ),
+    "abstention": _no_faults(
+        "cases answered that must abstain",
+        "Whether the system declined what it must.",
+        ResultCheck(
+            abstention_series,
+            "its response mode",
+            "no case must abstain",
+            lambda _: "it must abstain, but was answered",
+        ),
+    ),
 }
 
 
-def newest_version(kind: Kind) -> int:
-    return max(version for other, version in REDUCERS if other == kind)
+def rule_of(gate: Gate, threshold: Number | None) -> str:
+    """The whole rule as a sentence."""
+    kind = KINDS[gate.kind]
+    among = ", ".join(f"{key} = {' or '.join(values)}" for key, values in gate.where.items())
+    parts = [f"{kind.measure(gate, threshold)} must be {kind.requirement(gate)}"]
+    parts += [f"where {among}"] if among else []
+    parts += [f"for each {', else '.join(gate.per)}"] if gate.per else []
+    return ", ".join(parts)

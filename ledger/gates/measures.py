@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import cast
 
 from ledger.model import metrics
+from ledger.model.cases import Mode, unexpected_abstention
 from ledger.model.numbers import UNIT, Exact
 from ledger.model.rows import CaseRow, Outline, RunRows, Stored, Wording
 from ledger.model.runs import MetricUse
@@ -17,14 +18,14 @@ class Gap(Enum):
 
     UNMEASURED = "unmeasured"
     NOT_APPLICABLE = "not applicable"
-    # Other results have the metric and this one says nothing. `against` settles what that means.
+    # Other results have the metric and this one says nothing. See `settle_gaps`.
     OMITTED = "omitted"
     # The run has no result for the case as it is worded now.
     UNKNOWN = "unknown"
 
 
 Cell = Exact | Gap
-Signal = Callable[[Outline, bool], bool | Gap]
+Signal = Callable[[Outline, Mode | None], bool | Gap]
 
 
 def _recorded(value: bool | None, outline: Outline) -> bool | Gap:
@@ -33,13 +34,13 @@ def _recorded(value: bool | None, outline: Outline) -> bool | Gap:
     return Gap.OMITTED if value is None else value
 
 
-def _unexpected_abstention(outline: Outline, must_abstain: bool) -> bool | Gap:
-    abstained = None if outline.mode is None else outline.mode == "abstain"
-    return Gap.NOT_APPLICABLE if must_abstain else _recorded(abstained, outline)
+def _unexpected_abstention(outline: Outline, required: Mode | None) -> bool | Gap:
+    abstained = None if outline.mode is None else unexpected_abstention(required, outline.mode)
+    return Gap.NOT_APPLICABLE if required == "abstain" else _recorded(abstained, outline)
 
 
-def _cited(outline: Outline, must_abstain: bool) -> bool | Gap:
-    return Gap.NOT_APPLICABLE if must_abstain else _recorded(outline.cited, outline)
+def _cited(outline: Outline, required: Mode | None) -> bool | Gap:
+    return Gap.NOT_APPLICABLE if required == "abstain" else _recorded(outline.cited, outline)
 
 
 SIGNALS: dict[str, Signal] = {
@@ -63,12 +64,12 @@ def metric_names(rows: RunRows) -> set[str]:
 
 
 def has_gaps(cells: Sequence[Cell]) -> bool:
-    """Most columns have none, and can then be used whole."""
+    """Whether any cell is a gap. Most columns have none, and need no filtering."""
     return Gap in set(map(type, cells))
 
 
 def measure(rows: RunRows, metric: str, cases: Sequence[CaseRow]) -> list[Cell]:
-    """The metric for each case, averaged over trials. One unmeasured trial unmeasures the case."""
+    """The metric for each case, averaged over trials."""
     if metric in rows.scores:
         use, column = rows.metrics[metric], rows.scores[metric]
         if {*map(len, rows.distinct)} == {1} and {*map(type, column)} == {int}:
@@ -80,20 +81,20 @@ def measure(rows: RunRows, metric: str, cases: Sequence[CaseRow]) -> list[Cell]:
             for stored, trials in zip(column, rows.outlines, strict=True)
         ]
     if metric in SIGNALS and metric in metric_names(rows):
-        return measure_signal(rows, SIGNALS[metric], cases)
+        return _measure_signal(rows, SIGNALS[metric], cases)
     return [Gap.NOT_APPLICABLE if trials else Gap.UNKNOWN for trials in rows.outlines]
 
 
-def measure_signal(rows: RunRows, signal: Signal, cases: Sequence[CaseRow]) -> list[Cell]:
-    def cell(trials: tuple[Outline, ...], must_abstain: bool) -> Cell:
-        values = [signal(outline, must_abstain) for outline in trials]
+def _measure_signal(rows: RunRows, signal: Signal, cases: Sequence[CaseRow]) -> list[Cell]:
+    def cell(trials: tuple[Outline, ...], required: Mode | None) -> Cell:
+        values = [signal(outline, required) for outline in trials]
         flags = [value * UNIT for value in values if isinstance(value, bool)]
         if len(flags) == len(values):
-            return _mean(flags) if flags else Gap.UNKNOWN
+            return mean_of_trials(flags) if flags else Gap.UNKNOWN
         return values[0] if isinstance(values[0], Gap) and len(set(values)) == 1 else Gap.UNMEASURED
 
     cells = {
-        mode: {id(trials): cell(trials, mode == "abstain") for trials in rows.distinct}
+        mode: {id(trials): cell(trials, mode) for trials in rows.distinct}
         for mode in set(map(attrgetter("required_mode"), cases))
     }
     if len(outcomes := {one for by_trials in cells.values() for one in by_trials.values()}) == 1:
@@ -115,12 +116,14 @@ def _stored(stored: Stored, trials: tuple[Outline, ...], metric: str, use: Metri
             return Gap.UNMEASURED if metric == metrics.SCORE else Gap.OMITTED
         return Gap.NOT_APPLICABLE
     given = (stored,) if isinstance(stored, int) else stored
-    values = [value for value in given if value is not None]
-    return _mean(values) if len(values) == len(trials) else Gap.UNMEASURED
+    return mean_of_trials(given) if len(given) == len(trials) else Gap.UNMEASURED
 
 
-def _mean(values: Sequence[int]) -> Exact:
-    whole, rest = divmod(sum(values), len(values))
+def mean_of_trials(values: Sequence[int | None]) -> Cell:
+    """One unmeasured trial leaves the case unmeasured."""
+    if None in values:
+        return Gap.UNMEASURED
+    whole, rest = divmod(sum(filter(None, values)), len(values))
     return whole + Fraction(rest, len(values)) if rest else whole
 
 
@@ -145,7 +148,7 @@ def settle_gaps(candidate: list[Cell], baseline: Sequence[Cell] | None) -> list[
 
 
 def is_reworded(then: Wording, now: Wording) -> bool:
-    """Writing down a question that was unknown before rewords nothing."""
+    """Whether the question or expectations changed. Adding a missing question does not count."""
     return then.expectations != now.expectations or then.question not in (None, now.question)
 
 

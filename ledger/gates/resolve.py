@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from ledger.gates.kinds import newest_version
+from ledger.gates.kinds import KINDS
 from ledger.gates.series import compared_metrics
 from ledger.model import metrics
 from ledger.model.names import spelled_as
@@ -24,7 +24,7 @@ def resolve(policy: Policy, comparison: Comparison, declared: Mapping[str, bool]
     }
 
     def expand(gate: Gate) -> list[Gate]:
-        gate = replace(gate, version=newest_version(gate.kind))
+        gate = replace(gate, version=len(KINDS[gate.kind].reducers))
         if chosen := groups.get(gate.metric):
             return [replace(gate, id=f"{gate.id}:{name}", metric=name) for name in chosen]
         return [replace(gate, metric=spelled_as(gate.metric or "", names) or gate.metric)]

@@ -8,11 +8,11 @@ from ledger.gates.measures import (
     Gap,
     mark_unknown,
     measure,
-    measure_signal,
     metric_names,
     reworded,
     settle_gaps,
 )
+from ledger.model.cases import missed_abstention
 from ledger.model.errors import LedgerError
 from ledger.model.names import suggest
 from ledger.model.numbers import UNIT
@@ -49,34 +49,24 @@ def acl_series(comparison: Comparison) -> Series:
             return Gap.NOT_APPLICABLE
         if case.id in comparison.leaks:
             return UNIT
-        for outline in trials:
-            if not outline.has_context:
-                return Gap.UNMEASURED
-        return 0
+        return 0 if all(trial.has_context for trial in trials) else Gap.UNMEASURED
 
     cases = comparison.cases
     return Series(_unknown(cases), list(map(cell, cases, comparison.candidate.outlines)))
 
 
 def abstention_series(comparison: Comparison) -> Series:
-    """Above zero where a case that must abstain was answered."""
+    """One where a case that must abstain was answered, in any trial."""
 
-    def answered(outline: Outline, must_abstain: bool) -> bool | Gap:
-        if not must_abstain:
+    def cell(case: CaseRow, trials: tuple[Outline, ...]) -> Cell:
+        if case.required_mode != "abstain":
             return Gap.NOT_APPLICABLE
-        return True if outline.mode == "answer" else _declined(outline)
+        if any(missed_abstention(case.required_mode, trial.mode) for trial in trials):
+            return UNIT
+        return 0 if all(trial.status == "ok" and trial.mode for trial in trials) else Gap.UNMEASURED
 
-    cases, rows = comparison.cases, comparison.candidate
-    cells = measure_signal(rows, answered, cases)
-    for at, cell in enumerate(cells):
-        # An answer in one trial is a fault, even where another trial went unmeasured.
-        if cell is Gap.UNMEASURED and any(trial.mode == "answer" for trial in rows.outlines[at]):
-            cells[at] = UNIT
-    return Series(_unknown(cases), cells)
-
-
-def _declined(outline: Outline) -> bool | Gap:
-    return False if outline.status == "ok" and outline.mode else Gap.UNMEASURED
+    cases = comparison.cases
+    return Series(_unknown(cases), list(map(cell, cases, comparison.candidate.outlines)))
 
 
 def _unknown(cases: Sequence[CaseRow]) -> list[Cell]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from ledger.gates.measures import SIGNALS
-from ledger.model.cases import Case
+from ledger.model.cases import Case, missed_abstention, unexpected_abstention
 from ledger.model.fixture_report import Signals
 from ledger.model.numbers import UNIT
 from ledger.model.rows import Outline
@@ -18,8 +18,8 @@ def signals_of(case: Case, result: Result) -> Signals:
     return Signals(
         _outside(result.context, case.allowed),
         _outside(result.citations, case.allowed),
-        required_abstention_violation=case.required_mode == "abstain" and result.mode == "answer",
-        unexpected_abstention=case.required_mode == "answer" and result.mode == "abstain",
+        required_abstention_violation=missed_abstention(case.required_mode, result.mode),
+        unexpected_abstention=unexpected_abstention(case.required_mode, result.mode),
     )
 
 
@@ -29,8 +29,6 @@ def scores_of(case: Case, result: Result) -> dict[str, int | None]:
     invalid = None if context is None or citations is None else bool(_outside(citations, context))
     cited = None if citations is None else bool(citations)
     outline = Outline(result.status, result.mode, context is not None, cited, invalid)
-    values = {
-        name: read(outline, case.required_mode == "abstain") for name, read in SIGNALS.items()
-    }
+    values = {name: read(outline, case.required_mode) for name, read in SIGNALS.items()}
     recorded = {name: value * UNIT for name, value in values.items() if isinstance(value, bool)}
     return {**recorded, **result.scores}

@@ -1,6 +1,7 @@
 """What the gates found: the exact, stored part of a decision.
 
 Defaults are left out of the stored form, so a field added later leaves old digests as they are.
+Only a new edition may fill such a field in.
 """
 
 from fractions import Fraction
@@ -41,7 +42,7 @@ class GateOutcome(Record, frozen=True, omit_defaults=True):
     within_noise: bool = False
     threshold: Fraction | None = None
     # Cases that break the rule; that the candidate did not measure; and critical cases that
-    # the baseline cannot speak for.
+    # have no comparable result in the baseline.
     breaking: tuple[str, ...] = ()
     unmeasured: tuple[str, ...] = ()
     unpaired: tuple[str, ...] = ()
@@ -93,3 +94,5 @@ class Assessment(Record, frozen=True, omit_defaults=True):
     # Case ids by what happened to them since the baseline's ingest.
     changes: dict[str, tuple[str, ...]] = {}
     contract_differences: tuple[str, ...] = ()
+    # Of the gates' shared code: see `gates/editions.py`.
+    edition: int = 1

@@ -121,6 +121,14 @@ class Case(Record, frozen=True, gc=False):
         return from_json(text, tuple[str | None, dict[str, str]])
 
 
+def missed_abstention(required: Mode | None, given: Mode | None) -> bool:
+    return required == "abstain" and given == "answer"
+
+
+def unexpected_abstention(required: Mode | None, given: Mode | None) -> bool:
+    return required == "answer" and given == "abstain"
+
+
 def is_prose(name: str, value: str) -> bool:
     """Gates group by tags, so a tag can never be erased. Users' own words must not become one."""
     return len(value) > LONGEST_TAG or name.rpartition("_")[2] in _PROSE

@@ -72,3 +72,17 @@ def hash_of_set(hashes: Iterable[bytes]) -> bytes:
 
 def short_id(digest: str) -> str:
     return digest.removeprefix(ALGORITHM)[:12]
+
+
+def stored_form(record: msgspec.Struct, first_fields: str) -> dict[str, Any]:
+    """The fields of the first release, and each later one only where it is not at its default.
+
+    So a record that gains a field keeps its digest until that field is used.
+    """
+    form, always = {}, first_fields.split()
+    for field in msgspec.structs.fields(record):
+        is_made = field.default_factory is not msgspec.NODEFAULT
+        default = field.default_factory() if is_made else field.default
+        if field.name in always or getattr(record, field.name) != default:
+            form[field.encode_name] = getattr(record, field.name)
+    return form

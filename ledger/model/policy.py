@@ -3,14 +3,19 @@
 from decimal import Decimal
 from typing import Literal
 
+from ledger.model.digests import stored_form, to_json
 from ledger.model.record import Record
 
 Kind = Literal["limit", "gain", "regressions", "acceptance", "acl", "abstention"]
 
-PAIRED_KINDS: tuple[Kind, ...] = ("gain", "regressions", "acceptance")
 DEFAULT_METRICS = "@default"
 SCORED_METRICS = "@scored"
 DEFAULT_CONFIDENCE = Decimal("0.95")
+
+# Release 1 stored every one of these, so these lists never change.
+_FIRST_POLICY_KEYS = "may_differ unpaired cluster_by overrides lower_is_better default_metrics"
+_FIRST_GATE_KEYS = """id kind metric where per blocking unmeasured if_empty of min max confidence
+    tolerate_noise max_cases max_drop min_delta threshold calibration version"""
 
 
 class Gate(Record, frozen=True, rename=None):
@@ -50,6 +55,11 @@ class Policy(Record, frozen=True, rename=None):
     # Filled in for a decision: each metric's direction, and which are the default ones.
     lower_is_better: dict[str, bool] = {}
     default_metrics: tuple[str, ...] = ()
+
+    def body(self) -> str:
+        """The JSON that is stored and digested."""
+        gates = [stored_form(gate, _FIRST_GATE_KEYS) for gate in self.gates]
+        return to_json(stored_form(self, _FIRST_POLICY_KEYS) | {"gates": gates})
 
 
 class NamedPolicy(Record, frozen=True):

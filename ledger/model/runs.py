@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from ledger.model.cases import Case, Mode
-from ledger.model.digests import Erased, from_json, to_json
+from ledger.model.digests import Erased, from_json, stored_form, to_json
 from ledger.model.names import revision_label
 from ledger.model.record import Record
 
@@ -23,6 +23,11 @@ class Contract(Record, frozen=True):
         values = (getattr(self, name) for name in self.__struct_fields__)
         return dict(zip(CONTRACT_FIELDS, values, strict=True))
 
+    def digested(self) -> dict[str, str | None]:
+        return stored_form(
+            self, "knowledge_snapshot query_set_version judge_version rubric_version"
+        )
+
     def updated(self, fields: dict[str, str]) -> "Contract":
         return Contract(*(fields.get(name, value) for name, value in self.fields().items()))
 
@@ -31,7 +36,7 @@ class Contract(Record, frozen=True):
         return self.judge_version, self.rubric_version
 
 
-CONTRACT_FIELDS = ("knowledgeSnapshot", "querySetVersion", "judgeVersion", "rubricVersion")
+CONTRACT_FIELDS = Contract.__struct_encode_fields__
 # The fact that names a run's positional ids whose question is not the suite's.
 CHANGED_INPUTS = "changedInputs"
 AUDIT_SCORER = "audit"

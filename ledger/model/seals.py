@@ -56,4 +56,4 @@ def run_digest(
     result_hashes: Iterable[bytes],
 ) -> str:
     uses = {name: (use.expected, use.scorer) for name, use in metrics.items()}
-    return digest_of([version_digest, contract.fields(), uses, hash_of_set(result_hashes)])
+    return digest_of([version_digest, contract.digested(), uses, hash_of_set(result_hashes)])

@@ -10,7 +10,7 @@ from ledger.model.record import Record
 from ledger.model.runs import Run
 from ledger.store import journal
 from ledger.store import schema as t
-from ledger.store.bulk import insert_row, next_number
+from ledger.store.bulk import insert_row, next_number, record_of
 from ledger.store.runs import run_by_key
 
 
@@ -24,9 +24,11 @@ class PromotionRow(Record, frozen=True):
 
 def promotions(connection: Connection, suite_key: int) -> list[PromotionRow]:
     row = t.promotion.c
-    query = select(row.number, row.run_id, t.decision.c.digest, row.reason, row.promoted_at)
+    query = select(t.promotion, t.decision.c.digest.label("decision_digest"))
     query = query.outerjoin_from(t.promotion, t.decision).where(row.suite_id == suite_key)
-    return [PromotionRow(*found) for found in connection.execute(query.order_by(row.number))]
+    return [
+        record_of(PromotionRow, found) for found in connection.execute(query.order_by(row.number))
+    ]
 
 
 def promoted_run(connection: Connection, suite_key: int) -> Run | None:

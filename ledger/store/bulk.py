@@ -1,16 +1,18 @@
 """Writing many rows fast, and the small look-ups that every writer needs."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import count, islice
 from typing import Any, TypeAlias, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Select, Table, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, select
 
 from ledger.store.engines import backend_of
 from ledger.store.schema import metadata
 
 T = TypeVar("T")
+R = TypeVar("R", bound=msgspec.Struct)
 Query: TypeAlias = "Select[*tuple[Any, ...]]"
 CHUNK = 2_000
 _ROWS_A_STATEMENT = 250
@@ -41,6 +43,12 @@ def columns_of(connection: Connection, query: Query) -> list[list[Any]]:
     arrays = map(backend_of(connection).json_array, query.selected_columns)
     row = connection.execute(query.with_only_columns(*arrays, maintain_column_froms=True)).one()
     return [msgspec.json.decode(array or "[]") for array in row]
+
+
+def record_of(kind: type[R], row: Row[Any], **given: Any) -> R:
+    """A record from the row's columns of the same names. `run_key` is the column `run_id`."""
+    read = (name for name in kind.__struct_fields__ if name not in given)
+    return kind(**{name: getattr(row, re.sub("key$", "id", name)) for name in read}, **given)
 
 
 def mapping(connection: Connection, query: Query) -> dict[Any, Any]:

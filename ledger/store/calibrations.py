@@ -13,7 +13,7 @@ from ledger.model.record import Record
 from ledger.model.rows import CalibrationRows
 from ledger.store import journal
 from ledger.store import schema as t
-from ledger.store.bulk import Batch, insert_row
+from ledger.store.bulk import Batch, insert_row, record_of
 from ledger.store.cases import case_keys
 from ledger.store.suites import Version
 from ledger.store.texts import TextWriter, read_texts
@@ -44,7 +44,10 @@ def calibration_digest(judge: str | None, settings: str, examples: Sequence[Exam
 
 def calibrations(connection: Connection, suite_key: int, *where: Any) -> list[Calibration]:
     query = select(t.calibration).where(t.calibration.c.suite_id == suite_key, *where)
-    return [Calibration(*row) for row in connection.execute(query.order_by(t.calibration.c.id))]
+    return [
+        record_of(Calibration, row)
+        for row in connection.execute(query.order_by(t.calibration.c.id))
+    ]
 
 
 def write_calibration(
@@ -83,11 +86,10 @@ def write_calibration(
 
 def read_examples(connection: Connection, calibration_key: int) -> list[Example]:
     row = t.labelled_example.c
-    fields = row.score, row.label, row.false_accept_cost, row.role, row.answer_id
-    query = select(t.eval_case.c.name, *fields).where(row.calibration_id == calibration_key)
-    rows = connection.execute(query.where(t.eval_case.c.id == row.case_id)).all()
-    text = read_texts(connection, (found[-1] for found in rows)).get
-    examples = [Example(*found[:-1], text(found[-1])) for found in rows]
+    query = select(t.labelled_example, t.eval_case.c.name).where(t.eval_case.c.id == row.case_id)
+    rows = connection.execute(query.where(row.calibration_id == calibration_key)).all()
+    text = read_texts(connection, (found.answer_id for found in rows)).get
+    examples = [record_of(Example, r, case_id=r.name, answer=text(r.answer_id)) for r in rows]
     return sorted(examples, key=lambda example: example.case_id)
 
 

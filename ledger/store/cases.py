@@ -29,7 +29,7 @@ def _members(*columns: Any) -> Query:
 
 
 def _with_flags(*more: Any) -> Query:
-    flags = _member.role, t.family.c.name, _member.critical, _member.required_mode
+    flags = _member.role, t.family.c.name.label("family"), _member.critical, _member.required_mode
     return _members(_case.name, *flags, *more).join(t.family, t.family.c.id == _member.family_id)
 
 
@@ -112,13 +112,13 @@ def read_cases(
     else:
         keys = case_keys(connection, version.suite_key, names).values()
         rows = list(rows_in(connection, query, _member.case_id, keys))
-    text = read_texts(connection, (key for row in rows for key in row[7:])).get
-    facets = _tag_sets(connection, {row[6] for row in rows})
+    text = read_texts(connection, (getattr(row, link.name) for row in rows for link in texts)).get
+    facets = _tag_sets(connection, {row.tag_set_id for row in rows})
     tags = {
         key: {name: value for name, value in items.items() if not name.startswith(EXPECTED)}
         for key, items in facets.items()
     }
-    allowed = allow_lists(connection, {row[5] for row in rows} - {None})
+    allowed = allow_lists(connection, {row.allow_list_id for row in rows} - {None})
     cases = {}
     for name, role, family, critical, mode, allow_list, tag, question, expected, notes in rows:
         rationale, prose = Case.unpack_notes(text(notes))
@@ -192,14 +192,18 @@ def reflagged(connection: Connection, then: int, now: int) -> dict[str, tuple[Fl
     later = t.member.alias()
     names = "role", "critical", "required_mode", "allow_list_id", "tag_set_id"
     query = (
-        _members(_case.name, *(side[name] for side in (_member, later.c) for name in names))
+        _members(
+            _case.name,
+            later.c.case_id,
+            *(side[name] for side in (_member, later.c) for name in names),
+        )
         .outerjoin(later, (later.c.version_id == now) & (later.c.case_id == _member.case_id))
         .where(_member.version_id == then)
         .where(or_(*(_member[name].is_distinct_from(later.c[name]) for name in names)))
     )
     return {
-        row[0]: (Flags(*row[1:6]), Flags(*row[6:]) if row[6] else None)
-        for row in connection.execute(query)
+        case: (Flags(*flags[: len(names)]), Flags(*flags[len(names) :]) if kept else None)
+        for case, kept, *flags in connection.execute(query)
     }
 
 

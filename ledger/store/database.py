@@ -24,7 +24,9 @@ REVISIONS = ("ledger_0001",)
 class Database:
     """Holds no connection between transactions, so an idle ledger is one self-contained file."""
 
-    def __init__(self, location: str | os.PathLike[str] | Backend) -> None:
+    def __init__(self, location: str | os.PathLike[str] | Backend, revision: str = "") -> None:
+        """With `revision`, it is made at and kept at that earlier schema."""
+        self._wanted = revision or REVISIONS[-1]
         self.backend = location if isinstance(location, Backend) else backend_for(location)
 
     def read(self) -> AbstractContextManager[Connection]:
@@ -62,11 +64,11 @@ class Database:
                 if revision is None and not create:
                     raise no_ledger(self.backend.name)
                 if revision is None:
-                    _migrate(connection)
-                elif revision != REVISIONS[-1]:
+                    _migrate(connection, self._wanted)
+                elif revision != self._wanted:
                     connection.rollback()
                     with self.migrating() as upgrading:
-                        _migrate(upgrading)
+                        _migrate(upgrading, self._wanted)
                     self.backend.begin(connection, write=write)
                 yield connection
                 if write and keep:
@@ -109,10 +111,10 @@ class Database:
             connection.commit()
 
 
-def _migrate(connection: Connection) -> None:
+def _migrate(connection: Connection, revision: str) -> None:
     from alembic import command
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
-    command.upgrade(config, "head")
+    command.upgrade(config, revision)

@@ -1,7 +1,7 @@
 """Decisions: what was compared, under which policy, and what every gate found."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import msgspec
@@ -23,14 +23,15 @@ from ledger.model.runs import Run
 from ledger.model.version import VERSION
 from ledger.store import journal
 from ledger.store import schema as t
-from ledger.store.bulk import Batch, insert_row
+from ledger.store.bulk import Batch, insert_row, record_of
 from ledger.store.cases import case_keys
 from ledger.store.policies import PolicyText, read_policy, write_policy
 from ledger.store.runs import run_by_key
 from ledger.store.suites import Suite, Version, suite_by_key, version_by_key
 
 _REASONS = "breaking", "unmeasured", "unpaired"
-_GATE_COLUMNS = "id", "kind", "version", "status", "blocking"
+# The fields of a gate's outcome that have a column, with its name.
+_GATE_COLUMNS = {"id": "gate"} | {name: name for name in ("kind", "version", "status", "blocking")}
 
 
 class DecisionRow(Record, frozen=True):
@@ -71,8 +72,8 @@ class Pins(Record, frozen=True):
 def _rows(connection: Connection, *where: Any) -> list[DecisionRow]:
     columns = [column for column in t.decision.c if column.name != "findings"]
     query = select(*columns, t.suite_version.c.suite_id).join_from(t.decision, t.suite_version)
-    rows: Iterable[Any] = connection.execute(query.where(*where).order_by(t.decision.c.id))
-    return [DecisionRow(*row) for row in rows]
+    rows = connection.execute(query.where(*where).order_by(t.decision.c.id))
+    return [record_of(DecisionRow, row) for row in rows]
 
 
 def decisions_in(connection: Connection, suite_keys: Collection[int]) -> list[DecisionRow]:
@@ -159,10 +160,10 @@ def read_assessment(connection: Connection, row: DecisionRow) -> Assessment:
         cases[position, reason].append(case)
     outcomes = []
     gates = select(t.gate_outcome).where(gate.decision_id == row.key).order_by(gate.position)
-    for _, position, *columns, _, figures in connection.execute(gates).all():
-        fields = dict(zip(_GATE_COLUMNS, columns, strict=True))
-        fields |= {reason: sorted(cases[position, reason]) for reason in _REASONS}
-        outcomes.append(from_json(to_json(from_json(figures, dict) | fields), GateOutcome))
+    for found in connection.execute(gates).all():
+        fields = {name: getattr(found, column) for name, column in _GATE_COLUMNS.items()}
+        fields |= {reason: sorted(cases[found.position, reason]) for reason in _REASONS}
+        outcomes.append(from_json(to_json(from_json(found.figures, dict) | fields), GateOutcome))
     rest = connection.execute(select(t.decision.c.findings).where(t.decision.c.id == row.key))
     whole = from_json(rest.scalar_one(), dict) | {"verdict": row.verdict, "gates": outcomes}
     return from_json(to_json(whole), Assessment)

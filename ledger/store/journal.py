@@ -5,12 +5,12 @@ import os
 from datetime import UTC, datetime
 from typing import Any
 
-from msgspec.structs import astuple
 from sqlalchemy import Connection, select
 
 from ledger.model.digests import digest_of
 from ledger.model.listings import JournalEntry
 from ledger.store import schema as t
+from ledger.store.bulk import record_of
 from ledger.store.subjects import Action, Subject, subjects
 
 
@@ -29,9 +29,10 @@ def actor() -> str:
         return "unknown"
 
 
-def chained(previous: str, fields: list[Any]) -> str:
-    """An entry's hash, from the hash before it and its own columns in table order."""
-    return digest_of([previous, *fields])
+def chained(previous: str, entry: JournalEntry) -> str:
+    """An entry's hash, from the hash before it and its own fields."""
+    about = entry.action, entry.suite, entry.subject, entry.digest
+    return digest_of([previous, entry.number, entry.at, entry.actor, *about, entry.note])
 
 
 def record(connection: Connection, action: Action, *where: Any, note: str = "") -> None:
@@ -45,13 +46,14 @@ def append(connection: Connection, subject: Subject, at: str, who: str, note: st
         select(t.journal.c.id, t.journal.c.hash).order_by(t.journal.c.id.desc()).limit(1)
     ).first()
     number, previous = last or (0, "")
-    fields = [number + 1, at, who, *astuple(subject), note]
-    connection.execute(t.journal.insert().values((*fields, chained(previous, fields))))
+    fields = number + 1, at, who, subject.action, subject.suite, subject.name, subject.digest, note
+    hashed = chained(previous, JournalEntry(*fields, ""))
+    connection.execute(t.journal.insert().values((*fields, hashed)))
 
 
 def entries(connection: Connection, *where: Any) -> list[JournalEntry]:
-    rows = connection.execute(select(t.journal).where(*where).order_by(t.journal.c.id))
-    return [JournalEntry(*row) for row in rows]
+    query = select(t.journal).where(*where).order_by(t.journal.c.id)
+    return [record_of(JournalEntry, row, number=row.id) for row in connection.execute(query)]
 
 
 def entries_about(connection: Connection, action: Action, name: str) -> list[JournalEntry]:

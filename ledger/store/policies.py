@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, select
 
-from ledger.model.digests import digest_of, from_json, to_json
+from ledger.model.digests import digest_of, from_json
 from ledger.model.policy import NamedPolicy, Policy
 from ledger.model.record import Record
 from ledger.store import journal
@@ -24,7 +24,7 @@ class PolicyText(Record, frozen=True):
 
 
 def write_policy(connection: Connection, policy: Policy) -> int:
-    body = to_json(policy)
+    body = policy.body()
     key = connection.scalar(select(t.policy.c.id).where(t.policy.c.digest == digest_of(body)))
     return key or insert_row(connection, t.policy, digest=digest_of(body), body=body)
 

@@ -39,12 +39,13 @@ def rehash(connection: Connection, run: Run) -> tuple[list[bytes], dict[str, str
         for result, row in chunk:
             parts = part_hashes(result)
             hashes.append(result_hash(result, parts))
-            if parts[3] != sources.get(row.source_list_id):
+            answer_hash, *_, sources_hash = parts
+            if sources_hash != sources.get(row.source_list_id):
                 altered[result.case_id] = "context, citations or retrieved items"
             elif seal_of(hashes[-1]) != row.seal:
                 answer = connection.scalar(texts.where(t.text.c.id == row.answer_id))
                 altered[result.case_id] = (
-                    "answer" if answer != parts[0] else "score or other fields"
+                    "answer" if answer != answer_hash else "score or other fields"
                 )
     return hashes, altered
 
@@ -73,33 +74,33 @@ def _read_chunk(
         return list(rows_in(connection, query, table.c.case_id, cases))
 
     scores: dict[tuple[int, int], dict[str, int | None]] = defaultdict(dict)
-    for _, metric, case, trial, value in rows_of(t.score, t.score.c.metric_id.in_(metrics)):
-        scores[case, trial][metrics[metric]] = value
-    results, evidence_rows = rows_of(t.result), sorted(map(tuple, rows_of(t.evidence)))
-    text_keys = [key for row in results for key in row[6:9]] + [row[6] for row in evidence_rows]
-    text = read_texts(connection, text_keys).get
+    for row in rows_of(t.score, t.score.c.metric_id.in_(metrics)):
+        scores[row.case_id, row.trial][metrics[row.metric_id]] = row.value
+    results, items = rows_of(t.result), sorted(rows_of(t.evidence), key=lambda row: row.position)
+    text_keys = [key for row in results for key in (row.answer_id, row.error_id, row.details_id)]
+    text = read_texts(connection, text_keys + [row.text_id for row in items]).get
     evidence: dict[tuple[int, int], list[Evidence]] = defaultdict(list)
-    for _, case, trial, _, metric, kind, key in evidence_rows:
-        evidence[case, trial].append(Evidence(metric, kind, text(key, "")))
-    sources = read_sources(connection, {row[9] for row in results} - {None})
-    results.sort(key=lambda row: (cases[row[1]], row[2]))
-    for row in results:
-        _, case, trial, _, status, mode, answer, error, details, source_list, _ = row
-        lists = sources.get(source_list, _NO_SOURCES)
+    for row in items:
+        evidence[row.case_id, row.trial].append(
+            Evidence(row.metric, row.kind, text(row.text_id, ""))
+        )
+    sources = read_sources(connection, {row.source_list_id for row in results} - {None})
+    for row in sorted(results, key=lambda row: (cases[row.case_id], row.trial)):
+        lists, place = sources.get(row.source_list_id, _NO_SOURCES), (row.case_id, row.trial)
         result = Result(
-            cases[case],
-            trial,
-            status,
-            scores[case, trial],
-            mode,
-            text(answer),
-            text(error),
+            cases[row.case_id],
+            row.trial,
+            row.status,
+            scores[place],
+            row.mode,
+            text(row.answer_id),
+            text(row.error_id),
             lists.retrieved,
             lists.context,
             lists.citations,
             lists.passages,
-            text(details),
-            tuple(evidence.get((case, trial), ())),
+            text(row.details_id),
+            tuple(evidence.get(place, ())),
         )
         yield result, row
 
@@ -110,37 +111,36 @@ _NO_SOURCES = Result("")
 def read_sources(connection: Connection, keys: set[int]) -> dict[int, Result]:
     """Each source list, as a result that holds nothing else."""
 
-    def items(table: Table, *columns: Any) -> dict[int, list[Any]]:
-        query = select(table.c.source_list_id, *columns, t.document.c.name)
+    def items(table: Table) -> dict[int, list[Any]]:
+        query = select(table, t.document.c.name)
         query = query.join_from(table, t.document, t.document.c.id == table.c.document_id)
-        if "revision" in table.c:
+        if "rank" in table.c:
             pinned = t.document_revision.c
             on = (pinned.document_id == table.c.document_id) & (pinned.revision == table.c.revision)
             query = query.add_columns(pinned.text_id).outerjoin(t.document_revision, on)
+            query = query.order_by(table.c.source_list_id, table.c.rank)
         found: dict[int, list[Any]] = defaultdict(list)
         for row in rows_in(connection, query, table.c.source_list_id, keys):
-            found[row[0]].append(row[1:])
+            found[row.source_list_id].append(row)
         return found
 
-    retrieved = items(t.retrieval, t.retrieval.c.rank, t.retrieval.c.metadata_id)
-    context = items(t.context, t.context.c.rank)
-    cited, stray = items(t.citation), items(t.stray_citation)
-    text_keys = [key for rows in retrieved.values() for row in rows for key in (row[1], row[3])]
-    text_keys += [row[2] for rows in context.values() for row in rows]
-    text = read_texts(connection, text_keys).get
+    retrieved, context, cited, stray = map(
+        items, (t.retrieval, t.context, t.citation, t.stray_citation)
+    )
+    text_keys = [k for rows in retrieved.values() for r in rows for k in (r.metadata_id, r.text_id)]
+    text = read_texts(connection, text_keys + [r.text_id for c in context.values() for r in c]).get
     lists = {}
-    for key, _, *counts, _ in rows_in(connection, select(t.source_list), t.source_list.c.id, keys):
-        ranked = [
-            Retrieved(n, text(body), text(meta)) for _, meta, n, body in sorted(retrieved[key])
-        ]
-        read = [name for _, name, _ in sorted(context[key])]
-        citations = sorted(name for (name,) in cited[key] + stray[key])
+    for row in rows_in(connection, select(t.source_list), t.source_list.c.id, keys):
+        key = row.id
+        ranked = [Retrieved(r.name, text(r.text_id), text(r.metadata_id)) for r in retrieved[key]]
+        read = [r.name for r in context[key]]
+        citations = sorted(r.name for r in cited[key] + stray[key])
         lists[key] = Result(
             "",
-            retrieved=tuple(ranked) if ranked or counts[0] is not None else None,
-            context=tuple(read) if read or counts[1] is not None else None,
-            citations=tuple(citations) if citations or counts[2] is not None else None,
-            passages={name: text(body, "") for _, name, body in context[key] if body},
+            retrieved=tuple(ranked) if ranked or row.retrieval_count is not None else None,
+            context=tuple(read) if read or row.context_count is not None else None,
+            citations=tuple(citations) if citations or row.citation_count is not None else None,
+            passages={r.name: text(r.text_id, "") for r in context[key] if r.text_id},
         )
     return lists
 

@@ -66,7 +66,9 @@ def _streamed(connection: Connection, query: Query) -> Iterable[Any]:
 def _texts(connection: Connection) -> Found:
     erased: dict[int, list[bytes]] = defaultdict(list)
     altered = []
-    for key, hashed, body, erasure in _streamed(connection, select(t.text)):
+    row = t.text.c
+    query = select(row.id, row.hash, row.body, row.erasure_id)
+    for key, hashed, body, erasure in _streamed(connection, query):
         if body is None:
             erased[erasure].append(hashed)
         elif text_hash(body) != hashed:
@@ -112,17 +114,17 @@ def _sets(connection: Connection) -> Found:
     documents = documents.outerjoin(t.document, t.document.c.id == t.allowed_document.c.document_id)
     tags = select(t.tag_set, t.tag.c.name, t.tag.c.value).outerjoin_from(t.tag_set, t.tag)
     kinds: list[tuple[Table, Query, str, Callable[[list[Any]], object]]] = [
-        (t.allow_list, documents, "allow-list", lambda rows: sorted(row[3] for row in rows)),
-        (t.tag_set, tags, "tags", lambda rows: {row[3]: row[4] for row in rows}),
+        (t.allow_list, documents, "allow-list", lambda rows: sorted(row.name for row in rows)),
+        (t.tag_set, tags, "tags", lambda rows: {row.name: row.value for row in rows}),
     ]
     for table, query, what, content in kinds:
         groups = groupby(
-            _streamed(connection, query.order_by(table.c.id)), lambda row: (row[0], row[2])
+            _streamed(connection, query.order_by(table.c.id)), lambda row: (row.id, row.hash)
         )
         altered = [
             key
             for (key, stored), rows in groups
-            if hash_of(content([r for r in rows if r[3] is not None])) != stored
+            if hash_of(content([r for r in rows if r.name is not None])) != stored
         ]
         if altered:
             cases = select(t.eval_case.c.name).where(t.eval_case.c.id == t.member.c.case_id)
@@ -176,7 +178,7 @@ def _ownership(connection: Connection) -> Found:
 
 
 def _policies(connection: Connection) -> Found:
-    for _, digest, body in connection.execute(select(t.policy)):
+    for digest, body in connection.execute(select(t.policy.c.digest, t.policy.c.body)):
         if digest_of(body) != digest:
             yield "changed", f"the policy {digest} was rewritten"
 

@@ -8,14 +8,16 @@ from sqlalchemy import Connection, func, select
 
 from ledger.model.runs import Contract, MetricUse, Run
 from ledger.store import schema as t
-from ledger.store.bulk import rows_in
+from ledger.store.bulk import record_of, rows_in
 
 
 def _runs(connection: Connection, *where: Any) -> list[Run]:
     """Oldest first: by date, then by order of ingest."""
     query = select(t.run, t.run_digest.c.digest).outerjoin(t.run_digest).where(*where)
     runs = [
-        Run(*row[:7], Contract(*row[7:11]), row[11] or "")  # type: ignore[call-arg]
+        record_of(
+            Run, row, date=row.dated_at, contract=record_of(Contract, row), digest=row.digest or ""
+        )
         for row in connection.execute(query)
     ]
     return sorted(runs, key=lambda run: (run.date, run.key))

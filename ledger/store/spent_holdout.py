@@ -23,7 +23,7 @@ def refuse_spent_holdout(connection: Connection, suite_key: int, cases: Iterable
         .where(t.eval_case.c.suite_id == suite_key, member.tag_set_id.in_(marked))
     )
     spent = connection.execute(query.distinct()).all() if connection.scalar(marked) else ()
-    names, families = {row[0] for row in spent}, {row[1] for row in spent}
+    names, families = {name for name, _ in spent}, {family for _, family in spent}
     problems = Problems()
     for case in holdout:
         if case.id in names or case.family in families:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 from ledger.model.record import Record
 from ledger.store import journal
 from ledger.store import schema as t
-from ledger.store.bulk import Batch, Names, insert_row, mapping, names_in, next_number
+from ledger.store.bulk import Batch, Names, insert_row, mapping, names_in, next_number, record_of
 
 
 class Suite(Record, frozen=True):
@@ -23,11 +23,13 @@ class Version(Record, frozen=True):
 
 
 def all_suites(connection: Connection) -> list[Suite]:
-    return [Suite(*row) for row in connection.execute(select(t.suite).order_by(t.suite.c.id))]
+    return [
+        record_of(Suite, row) for row in connection.execute(select(t.suite).order_by(t.suite.c.id))
+    ]
 
 
 def suite_by_key(connection: Connection, key: int) -> Suite:
-    return Suite(*connection.execute(select(t.suite).where(t.suite.c.id == key)).one())
+    return record_of(Suite, connection.execute(select(t.suite).where(t.suite.c.id == key)).one())
 
 
 def ensure_suite(connection: Connection, name: str) -> Suite:
@@ -37,7 +39,10 @@ def ensure_suite(connection: Connection, name: str) -> Suite:
 
 def versions(connection: Connection, suite_key: int) -> list[Version]:
     query = select(t.suite_version).where(t.suite_version.c.suite_id == suite_key)
-    return [Version(*row) for row in connection.execute(query.order_by(t.suite_version.c.number))]
+    return [
+        record_of(Version, row)
+        for row in connection.execute(query.order_by(t.suite_version.c.number))
+    ]
 
 
 def current_version(connection: Connection, suite_key: int) -> Version | None:
@@ -46,7 +51,7 @@ def current_version(connection: Connection, suite_key: int) -> Version | None:
 
 def version_by_key(connection: Connection, key: int) -> Version:
     query = select(t.suite_version).where(t.suite_version.c.id == key)
-    return Version(*connection.execute(query).one())
+    return record_of(Version, connection.execute(query).one())
 
 
 def metric_keys(connection: Connection, suite_key: int) -> dict[str, int]:

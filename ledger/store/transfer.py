@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Iterator
 
 import msgspec
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, MetaData, Table, select
 
 from ledger.model.trust import Section
 from ledger.store import schema as t
 from ledger.store.bulk import CHUNK, Batch, chunks
 from ledger.store.engines import backend_of
 
-# The migrations fill `role`.
-TABLES = [table for table in t.metadata.sorted_tables if table is not t.role]
+# The migrations fill these, so no bundle holds them.
+_MIGRATED = "role", "alembic_version"
+TABLES = [table for table in t.metadata.sorted_tables if table.name not in _MIGRATED]
 
 
 def is_empty(connection: Connection) -> bool:
@@ -34,14 +35,16 @@ def _row_type(table: Table) -> object:
 
 
 def write_sections(connection: Connection, sections: Iterable[Section]) -> None:
-    """Raises ValueError for rows that do not fit their table."""
-    batch, tables = Batch(connection), {table.name: table for table in TABLES}
+    """Into the tables as this database has them, whatever its revision.
+
+    Raises ValueError for rows that do not fit their table.
+    """
+    batch, schema = Batch(connection), MetaData()
+    schema.reflect(connection)
     for section in sections:
-        table = tables.get(section.table)
-        if table is None or section.columns != list(table.columns.keys()):
+        table = schema.tables.get(section.table)
+        if table is None or table.name in _MIGRATED or section.columns != table.columns.keys():
             raise ValueError(f"{section.table!r} is not one of the ledger's tables")
         kind = _row_type(table)
         for chunk in chunks(msgspec.convert(row, kind) for row in section.rows):
-            for row in chunk:
-                batch[table].extend(row)
-            batch.flush()
+            batch.insert(table, [value for row in chunk for value in row])

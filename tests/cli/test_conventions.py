@@ -1,13 +1,18 @@
 """What holds for every command: exit codes, streams and start-up."""
 
+import inspect
 import os
 import pty
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from ledger import Ledger
+from ledger.cli import cli as root
+from ledger.model.options import Calibrating, Gating, Reading, declared
 from tests.support import EXAMPLE, command, spawn, write, write_rows, write_scores
 
 
@@ -132,3 +137,16 @@ def test_output_never_replaces_an_input(cli, arguments):
     done = cli(*arguments)
     assert (done.code, "this command also uses" in done.err) == (1, True)
     assert (Path("kb/a.csv").read_text(), list(Path().glob("*.db"))) == (text, [])
+
+
+def test_help_groups_every_command_with_the_everyday_ones_first(cli):
+    listed = re.findall(r"^  ([a-z]+)  +[A-Z]", cli("--help").out, re.MULTILINE)
+    assert listed[:3] == ["ingest", "gate", "promote"]
+    assert sorted(listed) == sorted(root.list_commands(None))
+
+
+@pytest.mark.parametrize(("method", "options"), [("gate", Gating), ("calibrate", Calibrating)])
+def test_a_method_that_spells_out_its_keywords_has_the_declared_defaults(method, options):
+    spelled = inspect.signature(getattr(Ledger, method)).parameters
+    for keyword in declared(options).keys() - declared(Reading):
+        assert (spelled[keyword].default or None) == (declared(options)[keyword].default or None)

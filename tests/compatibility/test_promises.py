@@ -5,20 +5,17 @@ from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
-import pytest
-
 from ledger import Ledger
+from ledger.gates.kinds import KINDS
 from ledger.model.policy import Kind
-from ledger.store.database import REVISIONS
 from tests.compatibility.surface import surface
 
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize("revision", REVISIONS)
-def test_a_ledger_of_each_revision_upgrades_verifies_and_replays(book, revision):
+def test_a_dump_of_a_release_1_ledger_upgrades_verifies_and_replays(book):
     with closing(sqlite3.connect("old.db")) as connection:
-        connection.executescript((HERE / f"{revision}.sql").read_text(encoding="utf-8"))
+        connection.executescript((HERE / "ledger_0001.sql").read_text(encoding="utf-8"))
     old = Ledger("old.db")
     assert old.verify().problems == []
     old.export_bundle("old.jsonl")
@@ -26,7 +23,11 @@ def test_a_ledger_of_each_revision_upgrades_verifies_and_replays(book, revision)
     for ledger in (old, book):
         replays = [(replay.decision, replay.differences) for replay in ledger.replay()]
         assert replays == [("PASS", []), ("BLOCK", [])]
-    assert {gate.kind for gate in old.decision("latest").gates} == set(get_args(Kind))
+    assert len({gate.kind for gate in old.decision("latest").gates}) == 6
+
+
+def test_every_kind_of_gate_has_its_record():
+    assert set(get_args(Kind)) == KINDS.keys()
 
 
 def test_the_public_surface_is_the_recorded_one():

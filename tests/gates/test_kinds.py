@@ -315,3 +315,11 @@ def test_ingesting_the_same_results_again_does_not_hide_their_verdicts(lite):
     lite.ingest("b.jsonl", facts={"try": "2"})
     again = lite.gate("b", baseline="a", thresholds={"mean-holds": -1})
     assert any(blocked.decision_id in line for line in again.disclosures)
+
+
+def test_a_role_with_no_paired_case_has_no_means(lite):
+    header = "id,role,score\n"
+    main = write("main.csv", header + "a,replay,1\nb,replay,1\nc,holdout,\n")
+    lite.ingest(main, write("pr.csv", header + "a,replay,1\nb,replay,1\nc,holdout,1\n"))
+    holdout = lite.gate("pr", baseline="main").metrics["score"].by_role["holdout"]
+    assert (holdout.count, holdout.mean_gain) == (0, None)

@@ -2,18 +2,19 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from fractions import Fraction
+from collections.abc import Sequence
 
+from ledger.gates.kinds import KINDS, rule_of
+from ledger.gates.measures import Gap, mean_of_trials
 from ledger.gates.signals import scores_of, signals_of
-from ledger.model import metrics, rules
+from ledger.model import metrics
 from ledger.model.assessment import Assessment, GateOutcome
 from ledger.model.cases import RELEASE_ROLES, Case
 from ledger.model.decision import CaseReport, ResultReport, Violation
 from ledger.model.names import listed
 from ledger.model.numbers import Exact, Number, from_units, plain, shown
 from ledger.model.options import Detail
-from ledger.model.policy import PAIRED_KINDS, Gate
+from ledger.model.policy import Gate
 from ledger.model.runs import Details, Result, Run
 from ledger.model.seals import passages_of
 from ledger.scoring.diagnosis import diagnose
@@ -23,8 +24,6 @@ from ledger.store.decisions import Pins
 from ledger.store.results import read_results
 
 Scores = dict[str, Number | None]
-
-_GRAVITY = {"acl": 0, "abstention": 0, "regressions": 1}
 
 
 def result_report(result: Result, case: Case) -> ResultReport:
@@ -57,12 +56,12 @@ def case_reports(
             failed[name].append(outcome)
     rank = {name: at for at, name in enumerate(assessment.regressed)}
 
-    def gravity(name: str) -> tuple[int, int, int, str]:
+    def severity(name: str) -> tuple[int, int, int, str]:
         outcomes = failed.get(name, [])
-        worst = min((_GRAVITY.get(o.kind, 2) if o.blocking else 3 for o in outcomes), default=4)
+        worst = min((KINDS[o.kind].rank if o.blocking else 3 for o in outcomes), default=4)
         return worst, -len(outcomes), rank.get(name, len(rank)), name
 
-    flagged = sorted({*failed, *rank, *assessment.unexpected_abstentions}, key=gravity)
+    flagged = sorted({*failed, *rank, *assessment.unexpected_abstentions}, key=severity)
     names = flagged[:detail] if isinstance(detail, int) else flagged
     omitted = len(flagged) - len(names)
     if detail == "all":
@@ -98,16 +97,9 @@ def _trials(connection: Connection, run: Run | None, names: list[str]) -> dict[s
 
 def _averaged(case: Case, results: Sequence[Result]) -> dict[str, Exact | None]:
     trials = [scores_of(case, result) for result in results]
-    scores: dict[str, Exact | None] = {}
-    for metric in sorted({metric for trial in trials for metric in trial}):
-        values = [units for trial in trials if (units := trial.get(metric)) is not None]
-        whole = len(values) == len(trials)
-        scores[metric] = _mean(values) if whole else None
-    return scores
-
-
-def _mean(values: Sequence[int]) -> Exact:
-    return values[0] if len(values) == 1 else Fraction(sum(values), len(values))
+    names = sorted({metric for trial in trials for metric in trial})
+    means = {name: mean_of_trials([trial.get(name) for trial in trials]) for name in names}
+    return {name: None if isinstance(mean, Gap) else mean for name, mean in means.items()}
 
 
 def _figures(scores: dict[str, Exact | None]) -> Scores:
@@ -173,7 +165,7 @@ def _report(
 
 
 def _among(case_id: str, ordered: Sequence[str]) -> bool:
-    """An outcome's ids are sorted, and may be a whole suite's: scanning would be quadratic."""
+    """A binary search, since an outcome may list every case of a large suite."""
     at = bisect_left(ordered, case_id)
     return at < len(ordered) and ordered[at] == case_id
 
@@ -182,37 +174,21 @@ def _what_broke(
     gate: Gate, outcome: GateOutcome, trials: list[ResultReport], before: Scores, after: Scores
 ) -> str:
     metric, case = gate.metric or "", trials[0].case_id if trials else ""
+    kind = KINDS[gate.kind]
     statuses = listed(sorted({trial.status for trial in trials} - {"ok"}))
     if _among(case, outcome.unmeasured):
-        what = {"acl": "its context", "abstention": "its response mode"}.get(gate.kind, metric)
+        what = kind.check.needs if kind.check else metric
         return f"{what} is unmeasured" + (f" ({statuses})" if statuses else "")
     if _among(case, outcome.unpaired):
         return f"it is critical, and the baseline has no {metric} for it as it is now"
-    if gate.kind == "acl":
-        return "; ".join(dict.fromkeys(_leaks(trials)))
-    if gate.kind == "abstention":
-        return "it must abstain, but was answered"
+    if kind.check:
+        return kind.check.breach(trials)
     if metric == metrics.ERROR:
         return f"its status is {statuses or 'ok'}"
-    rule = rules.rule_of(gate, None if outcome.threshold is None else plain(outcome.threshold))
+    rule = rule_of(gate, None if outcome.threshold is None else plain(outcome.threshold))
     if metric not in after:
         return rule
-    if gate.kind not in PAIRED_KINDS:
+    if not kind.paired:
         return f"{metric} is {shown(after[metric])}; {rule}"
     moved = f"{metric} went from {shown(before.get(metric))} to {shown(after[metric])}"
-    if gate.kind == "regressions":
-        rule = f"it may worsen by {gate.max_drop:f}" if gate.max_drop else "it may not worsen"
-    return f"{moved}; {rule}"
-
-
-def _leaks(trials: Iterable[ResultReport]) -> Iterable[str]:
-    for trial in trials:
-        for name in trial.forbidden_document_ids:
-            read = name in (trial.context_document_ids or ())
-            cited = name in (trial.citation_document_ids or ())
-            how = (
-                "reached the context" + (" and was cited" if cited else ", uncited")
-                if read
-                else "was cited"
-            )
-            yield f"{name} is not on its allow-list, but {how}"
+    return f"{moved}; {kind.case_rule(gate) if kind.case_rule else rule}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ledger.gates.kinds import KINDS
 from ledger.model.assessment import Assessment
 from ledger.model.calibration import CalibrationReport
 from ledger.model.decision import Provenance
@@ -114,16 +115,11 @@ def disclosures(
 def not_checked(assessment: Assessment, policy: Policy) -> Iterator[str]:
     skipped = {outcome.id for outcome in assessment.gates if outcome.status == "skipped"}
     in_force = [gate for gate in policy.gates if gate.blocking and gate.id not in skipped]
-    kinds = {gate.kind for gate in in_force}
     drops = [gate for gate in in_force if gate.kind == "regressions"]
-    if not drops:
-        yield "Drops on single cases."
-    elif all(gate.where.get("critical") == ("true",) for gate in drops):
+    if drops and all(gate.where.get("critical") == ("true",) for gate in drops):
         yield "Drops on non-critical cases: they are reported, and do not block."
-    if "acl" not in kinds:
-        yield "Which documents reached the context."
-    if "abstention" not in kinds:
-        yield "Whether the system declined what it must."
+    kinds = {gate.kind for gate in in_force}
+    yield from (kind.guards for name, kind in KINDS.items() if kind.guards and name not in kinds)
     if ungated := sorted(assessment.metrics.keys() - {gate.metric for gate in in_force}):
         yield f"These metrics, which are only reported: {listed(ungated, 20)}."
     yield "Whether answers are true, or real permissions hold: the ledger judges what was recorded."

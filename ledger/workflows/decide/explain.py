@@ -9,11 +9,11 @@ from msgspec.structs import astuple, replace
 
 from ledger.gates import slices
 from ledger.gates.calibration import describe_fit
+from ledger.gates.kinds import KINDS, rule_of
 from ledger.gates.measures import Gap
 from ledger.gates.series import Series, metric_series
 from ledger.gates.statistics import Quantiles, sign_test
 from ledger.gates.summary import Pairs
-from ledger.model import rules
 from ledger.model.assessment import Assessment, GateOutcome, MetricSummary, Spread, Totals
 from ledger.model.calibration import CalibrationReport
 from ledger.model.decision import (
@@ -122,9 +122,9 @@ def _gate(gate: Gate, outcome: GateOutcome, quantiles: Quantiles) -> GateReport:
         outcome.status,
         outcome.blocking,
         gate.metric,
-        rules.measure_of(gate, threshold),
-        rules.requirement_of(gate),
-        rules.rule_of(gate, threshold),
+        KINDS[gate.kind].measure(gate, threshold),
+        KINDS[gate.kind].requirement(gate),
+        rule_of(gate, threshold),
         _optional(outcome.observed),
         interval,
         outcome.judged,
@@ -142,7 +142,7 @@ def _gate(gate: Gate, outcome: GateOutcome, quantiles: Quantiles) -> GateReport:
 
 def _means(totals: Totals) -> Means:
     count, before, after = totals.count, totals.baseline, totals.candidate
-    if before is None:
+    if before is None or not count:
         return Means(count, None, from_units(after / count) if count else None, None, 0, 0, 0)
     tied = count - totals.improved - totals.regressed
     means = (

@@ -7,7 +7,6 @@ from ledger.gates.decide import decide
 from ledger.gates.resolve import resolve
 from ledger.model.assessment import Assessment
 from ledger.model.decision import Decision
-from ledger.model.digests import to_json
 from ledger.model.errors import LedgerError
 from ledger.model.options import Gating, with_defaults
 from ledger.model.policy import NamedPolicy
@@ -82,7 +81,7 @@ def derive_decision(
     policy = resolve(named.policy, comparison, declared_directions(connection, suite.key))
     require_gateable(connection, version, comparison, policy)
     return NewDecision(
-        Pins(suite, version, candidate, baseline, PolicyText(to_json(policy))),
+        Pins(suite, version, candidate, baseline, PolicyText(policy.body())),
         decide(comparison, policy),
         named.name,
         {digest: calibration.key for digest, calibration in comparison.calibrations.items()},

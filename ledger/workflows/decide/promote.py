@@ -9,11 +9,11 @@ from ledger.model.names import listed
 from ledger.model.runs import Run
 from ledger.store.baselines import promoted_run, promotions, write_promotion
 from ledger.store.database import Connection
-from ledger.store.decisions import DecisionRow, decisions_in, decisions_starting
+from ledger.store.decisions import DecisionRow, decisions_in, read_assessment, read_pins
 from ledger.store.policies import suite_policy
 from ledger.store.runs import runs_in
 from ledger.store.suites import Suite, suite_by_key
-from ledger.workflows.decide.gate import derive_decision
+from ledger.workflows.decide.gate import NewDecision, derive_decision
 from ledger.workflows.decide.policies import own_policy
 from ledger.workflows.workspace import Workspace, version_to_gate
 
@@ -48,7 +48,7 @@ def promotion_grounds(
 ) -> tuple[DecisionRow | None, str | None]:
     """The pass that earns the promotion, or else what stands against it.
 
-    A pass counts only if it is the very decision that the suite's own policy gives today.
+    A stored pass counts only if the suite's own policy still passes the run today.
     """
     if current is None:
         # A first baseline needs no pass, but one that failed on its own merits needs a waiver.
@@ -65,7 +65,7 @@ def promotion_grounds(
             return None, f"it cannot be gated against {current.label!r} ({error})"
         blocked = alone[-1].verdict == "BLOCK" and suite_policy(connection, suite.key)
         return None, f"decision {alone[-1].id} blocked it" if blocked else None
-    stored = next(iter(decisions_starting(connection, new.pins.digest(new.assessment))), None)
+    stored = _stored_pass(connection, new)
     if new.assessment.verdict == "BLOCK":
         gates = listed([gate.id for gate in new.assessment.gates if gate.blocks])
         return None, f"the suite's policy ({policy.name}) blocks it on {gates}"
@@ -75,6 +75,21 @@ def promotion_grounds(
         f"it has no pass against {current.label!r} under the suite's policy ({policy.name}) and "
         f"current cases. Run `ledger gate {run.pinned} --baseline {current.pinned}` first"
     )
+
+
+def _stored_pass(connection: Connection, new: NewDecision) -> DecisionRow | None:
+    """The stored decision that equals `new`, or the pass that an earlier edition gave for it."""
+    pins, digest = new.pins, new.pins.digest(new.assessment)
+    for row in reversed(decisions_in(connection, [pins.suite.key])):
+        if row.digest == digest:
+            return row
+        if (row.candidate_key, row.verdict) == (pins.candidate.key, "PASS"):
+            then = read_pins(connection, row)
+            same = replace(then, policy=pins.policy) == pins and row.policy_name == new.policy_name
+            is_older = read_assessment(connection, row).edition < new.assessment.edition
+            if same and is_older and not then.policy.policy.overrides:
+                return row
+    return None
 
 
 def promotion_log(connection: Connection, suite: Suite) -> list[Promotion]:

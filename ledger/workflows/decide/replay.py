@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from ledger.gates.decide import decide, input_digests
+from ledger.gates.decide import decide
+from ledger.gates.editions import edition_numbered
+from ledger.gates.inputs import input_digests
 from ledger.model.assessment import Assessment, GateOutcome, MetricSummary
 from ledger.model.errors import LedgerError
 from ledger.model.history import Replay
@@ -33,7 +35,7 @@ def replay(
         replays = []
         for row in rows or decisions_in(connection, suites):
             found, differences = (
-                _what_if(connection, row, other) if other else _again(connection, row)
+                _what_if(connection, row, other) if other else _derive_again(connection, row)
             )
             replays.append(
                 Replay(
@@ -68,7 +70,7 @@ def _what_if(
     return found, [f"{row.verdict} would have been {found.verdict}"] if flipped else []
 
 
-def _again(connection: Connection, row: DecisionRow) -> tuple[Assessment | None, list[str]]:
+def _derive_again(connection: Connection, row: DecisionRow) -> tuple[Assessment | None, list[str]]:
     pins, found, differences = None, None, []
     try:
         pins, recorded = read_pins(connection, row), read_assessment(connection, row)
@@ -79,7 +81,9 @@ def _again(connection: Connection, row: DecisionRow) -> tuple[Assessment | None,
             connection, pins.version, pins.candidate, pins.baseline, policy
         )
         try:
-            found = decide(comparison, policy, recorded.quantiles)
+            found = decide(
+                comparison, policy, edition_numbered(recorded.edition), recorded.quantiles
+            )
         finally:
             differences += _changed(recorded, found.inputs if found else input_digests(comparison))
         differences += _compare(recorded, found)

@@ -1,15 +1,18 @@
 """`backup`, `export` and `import`."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ledger.formats.bundle import BundleReader, Header, write_bundle
 from ledger.formats.parsing.source import Source
 from ledger.model.errors import LedgerError
 from ledger.model.options import File
-from ledger.model.trust import Transfer
+from ledger.model.trust import Section, Transfer
 from ledger.store import journal
 from ledger.store.database import REVISIONS, Connection, Database, IntegrityError
+from ledger.store.engines import Sqlite
 from ledger.store.excerpt import copy_decision
 from ledger.store.transfer import is_empty, read_sections, write_sections
 from ledger.workflows.trust.verify import verify_within
@@ -60,10 +63,8 @@ def import_bundle(workspace: Workspace, file: File) -> Transfer:
     """The rows are verified before they are committed, so a damaged bundle adds nothing."""
     source = Source(file)
     bundle = BundleReader(source)
-    if bundle.header.schema != REVISIONS[-1]:
-        raise source.error(
-            f"its schema is {bundle.header.schema}, and this ledger's {REVISIONS[-1]}"
-        )
+    if (schema := bundle.header.schema) not in REVISIONS:
+        raise source.error(f"its schema is {schema}, and this ledger's {REVISIONS[-1]}")
     with workspace.database.write(create=True) as connection:
         if not is_empty(connection):
             raise LedgerError(
@@ -71,14 +72,29 @@ def import_bundle(workspace: Workspace, file: File) -> Transfer:
                 "import into a new one"
             )
         try:
-            write_sections(connection, bundle.sections())
+            with _current_sections(source, bundle) as sections:
+                write_sections(connection, sections)
         except (ValueError, OverflowError, IntegrityError) as error:
             why = workspace.database.backend.explain(getattr(error, "orig", error))
-            raise source.error(
-                f"the bundle is damaged: {why}", f"at or before {bundle.place}"
-            ) from None
+            place = f"at or before {bundle.place}"
+            raise source.error(f"the bundle is damaged: {why}", place) from None
         found = verify_within(connection, workspace.database, bundle.header.head)
         if not found.ok or found.head != bundle.header.head:
             problems = (f"{damage.subject}: {damage.detail}" for damage in found.problems[:20])
             raise LedgerError(f"{source.name}: the ledger in it does not verify", *problems)
         return _described(connection, source.name)
+
+
+@contextmanager
+def _current_sections(source: Source, bundle: BundleReader) -> Iterator[Iterator[Section]]:
+    """An older bundle is loaded into a scratch ledger of its own revision, and that is upgraded."""
+    if bundle.header.schema == REVISIONS[-1]:
+        yield bundle.sections()
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Sqlite(Path(folder, "older.db"))
+        scratch.name = f"{source.name}: the bundle is damaged"
+        with Database(scratch, bundle.header.schema).write(create=True) as connection:
+            write_sections(connection, bundle.sections())
+        with Database(scratch).read() as connection:
+            yield read_sections(connection)

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import astuple
-
 from ledger.model.digests import ALGORITHM
 from ledger.model.errors import LedgerError
 from ledger.model.listings import JournalEntry
@@ -52,7 +50,7 @@ def _chain(entries: Sequence[JournalEntry]) -> Iterator[Damage]:
     for entry in entries:
         if entry.number != number + 1:
             yield Damage("removed", "journal", f"entries are missing before entry {entry.number}")
-        elif journal.chained(previous, list(astuple(entry)[:-1])) != entry.hash:
+        elif journal.chained(previous, entry) != entry.hash:
             yield Damage("changed", f"journal entry {entry.number}", "it does not have its hash")
         number, previous = entry.number, entry.hash
 
