@@ -6,7 +6,7 @@ from itertools import count, islice
 from typing import Any, TypeAlias, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, func, select
 
 from ledger.store.engines import backend_of
 from ledger.store.schema import metadata
@@ -45,7 +45,7 @@ def columns_of(connection: Connection, query: Query) -> list[list[Any]]:
     return [msgspec.json.decode(array or "[]") for array in row]
 
 
-def record_of(kind: type[R], row: Row[Any], **given: Any) -> R:
+def record_of(kind: type[R], row: Any, **given: Any) -> R:
     """A record from the row's columns of the same names. `run_key` is the column `run_id`."""
     read = (name for name in kind.__struct_fields__ if name not in given)
     return kind(**{name: getattr(row, re.sub("key$", "id", name)) for name in read}, **given)
