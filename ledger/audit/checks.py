@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from ledger.audit.chunk_faults import CHUNK_KINDS, LONGEST, Fault, chunk_faults, others
+from ledger.audit.chunk_faults import CHUNK_KINDS, LONGEST, Fault, chunk_faults, other_names
 from ledger.audit.conflicts import CONFLICT_KINDS, Conflict, conflicts
 from ledger.audit.knowledge import Chunk, Document, FaqEntry, Material, source_key, trimmed
 from ledger.audit.records import Finding, FindingKind
@@ -24,7 +24,7 @@ _EXCERPT = 200
 
 
 class Checked(Record, frozen=True):
-    """The text goes with the result, not the case, so that editing it can be a regression."""
+    """A file, chunk or entry. Its text is stored as the answer, so an edit can be a regression."""
 
     case: Case
     text: str | None
@@ -89,18 +89,18 @@ def _entries(
     found = ([] for _ in faq) if passages is None or not faq else conflicts(faq, passages)
     seen: Counter[str] = Counter()
     for entry, question, clashes in zip(faq, asked, found, strict=True):
-        # By what it asks, so that an entry keeps its history when it moves or is answered anew.
+        # The id comes from the question, so an entry keeps its history if it moves or is edited.
         name = f"faq:{_short_hash(question or entry.answer)}"
         seen[name] += 1
         name += f"-{seen[name]}" if seen[name] > 1 else ""
         own = [Conflict(kind, why) for kind, why in _faults(entry, lines[question], sources)]
-        findings = [_about_entry(name, entry, conflict) for conflict in own + clashes]
+        findings = [_entry_finding(name, entry, conflict) for conflict in own + clashes]
         yield Checked(
             _case(name, "faq", entry.question or None), entry.answer or None, kinds, findings
         )
 
 
-def _about_entry(name: str, entry: FaqEntry, conflict: Conflict) -> Finding:
+def _entry_finding(name: str, entry: FaqEntry, conflict: Conflict) -> Finding:
     kind, message, chunk = conflict
     return Finding(
         kind,
@@ -114,11 +114,14 @@ def _about_entry(name: str, entry: FaqEntry, conflict: Conflict) -> Finding:
     )
 
 
-def _faults(entry: FaqEntry, alike: list[str], sources: Collection[str]) -> Iterator[Fault]:
+def _faults(entry: FaqEntry, duplicates: list[str], sources: Collection[str]) -> Iterator[Fault]:
     if not entry.question:
         yield "empty_question", "it has no question"
-    elif len(alike) > 1:
-        yield "duplicate_question", f"the same question as {others(alike, f'line {entry.line}')}"
+    elif len(duplicates) > 1:
+        yield (
+            "duplicate_question",
+            f"the same question as {other_names(duplicates, f'line {entry.line}')}",
+        )
     if not entry.answer:
         yield "empty_answer", "it has no answer"
     if sources and not entry.source:

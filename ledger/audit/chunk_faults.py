@@ -28,20 +28,23 @@ def chunk_faults(chunks: Sequence[Chunk], parent_size: int | None) -> Iterator[l
     """Each chunk's faults, in order."""
     longest = max(LONGEST, 2 * (parent_size or 0))
     texts = [trimmed(chunk.text) for chunk in chunks]
-    holders: dict[str, list[str]] = defaultdict(list)
+    ids_by_text: dict[str, list[str]] = defaultdict(list)
     for chunk, text in zip(chunks, texts, strict=True):
-        holders[text].append(chunk.id)
+        ids_by_text[text].append(chunk.id)
     for chunk, text in zip(chunks, texts, strict=True):
         faults = list(_own_faults(text, longest, is_row=chunk.table))
-        if text and len(holders[text]) > 1:
+        if text and len(ids_by_text[text]) > 1:
             faults.append(
-                ("duplicate_content", f"the same text as {others(holders[text], chunk.id)}")
+                (
+                    "duplicate_content",
+                    f"the same text as {other_names(ids_by_text[text], chunk.id)}",
+                )
             )
         yield faults
 
 
-def others(group: Sequence[str], own: str) -> str:
-    """A few of the rest of a group, which may be huge."""
+def other_names(group: Sequence[str], own: str) -> str:
+    """Names up to three members of the group other than `own`, and counts the rest."""
     shown = [name for name in group[:4] if name != own][:3]
     rest = len(group) - 1 - len(shown)
     return listed(shown) + (f" and {rest:,} more" if rest else "")
@@ -56,24 +59,24 @@ def _own_faults(text: str, longest: int, *, is_row: bool) -> Iterator[Fault]:
     elif len(text) < SHORTEST and not is_row:
         yield "too_short", f"{size}, under {SHORTEST}"
     if len(text) >= _RATIO_FROM and not is_row:
-        marks = "".join(text.split())
-        distinct = len(set(marks))
-        if _too_few(distinct, len(marks)) and not _is_prose(text, len(marks)):
-            why = f"only {distinct:,} of its {len(marks):,} characters are distinct"
+        characters = "".join(text.split())
+        distinct = len(set(characters))
+        if _too_few(distinct, len(characters)) and not _is_prose(text, len(characters)):
+            why = f"only {distinct:,} of its {len(characters):,} characters are distinct"
             yield "low_unique_ratio", f"{why}, as in OCR noise or a repeated line"
 
 
 def _too_few(distinct: int, total: int) -> bool:
-    """Any language runs out of new characters, so length stops counting at some point."""
+    """Whether under 8% are distinct. The total is capped, as a language has only so many."""
     return 100 * distinct < _DISTINCT_PERCENT * min(total, LONGEST)
 
 
-def _is_prose(text: str, marks: int) -> bool:
-    """An alphabet has few letters at any length. Its prose shows variety in its words instead."""
+def _is_prose(text: str, characters: int) -> bool:
+    """Whether the words vary. Prose in an alphabet has few distinct characters, yet is sound."""
     words = _WORD.findall(text.casefold())
     letters = "".join(words)
     return (
         len(set(letters)) >= _SMALLEST_ALPHABET
-        and 3 * len(letters) >= marks
+        and 3 * len(letters) >= characters
         and not _too_few(len(set(words)), len(words))
     )

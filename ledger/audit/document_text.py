@@ -33,7 +33,7 @@ def _paragraphs(text: str) -> Passages:
 
 
 def _rows(table: Iterable[Sequence[object]]) -> Passages:
-    """Each cell goes with its column's name, without which a row says little."""
+    """A passage for each row, with each cell after its column's name so that it has a meaning."""
     cells = ([str(cell).strip() for cell in row] for row in table)
     rows = [row for row in cells if any(row)]
     width = max((sum(map(bool, row)) for row in rows), default=0)
@@ -47,7 +47,7 @@ def _rows(table: Iterable[Sequence[object]]) -> Passages:
         yield Passage("; ".join(filter(None, header)), True)
 
 
-def _whole(source: Source) -> str:
+def _plain_text(source: Source) -> str:
     text = source.whole_text()
     if "\0" in text:
         raise ValueError("binary data, not text. If it is UTF-16, save it as UTF-8")
@@ -55,11 +55,11 @@ def _whole(source: Source) -> str:
 
 
 def _text(source: Source) -> Passages:
-    return _paragraphs(_whole(source))
+    return _paragraphs(_plain_text(source))
 
 
 def _markdown(source: Source) -> Passages:
-    for at, section in enumerate(_MARKDOWN_HEADING.split(_whole(source))):
+    for at, section in enumerate(_MARKDOWN_HEADING.split(_plain_text(source))):
         if at % 2:
             yield Passage(section.strip("# "), heading=True)
             continue
@@ -72,7 +72,7 @@ def _markdown(source: Source) -> Passages:
 
 
 def _csv(source: Source) -> Passages:
-    text = _whole(source)
+    text = _plain_text(source)
     delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
     return _rows(csv.reader(io.StringIO(text), delimiter=delimiter, strict=True))
 
@@ -113,8 +113,8 @@ def _pdf(source: Source) -> Passages:
         raise ImportError(str(error), name="pypdf[crypto]") from None
 
 
-def _office(source: Source) -> str:
-    """The path, once the archive is known to unpack within the limit."""
+def _checked_archive(source: Source) -> str:
+    """Checks that an Office file is an archive within the size limit, and returns its path."""
     if not source.is_zip or not source.archive_names:
         raise ValueError(f"not a {source.suffix} file, or one that a password protects")
     return str(source.path)
@@ -124,7 +124,7 @@ def _docx(source: Source) -> Passages:
     from docx import Document
     from docx.table import Table
 
-    document = Document(_office(source))
+    document = Document(_checked_archive(source))
     for table in document.element.body.xpath(".//w:tbl"):
         yield from _rows([cell.text for cell in row.cells] for row in Table(table, document).rows)
     # By XPath, since the library's own list leaves out text boxes and content controls.
@@ -133,7 +133,7 @@ def _docx(source: Source) -> Passages:
 
 
 def _xlsx(source: Source) -> Passages:
-    _office(source)
+    _checked_archive(source)
     for sheet in read_workbook(source).values():
         yield from _rows(row for _, row in sheet)
 
@@ -141,7 +141,7 @@ def _xlsx(source: Source) -> Passages:
 def _pptx(source: Source) -> Passages:
     from pptx import Presentation
 
-    for slide in Presentation(_office(source)).slides:
+    for slide in Presentation(_checked_archive(source)).slides:
         yield from _shapes(slide.shapes, slide.shapes.title)
         if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame):
             yield Passage(notes.text)

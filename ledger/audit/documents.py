@@ -15,7 +15,7 @@ from ledger.model.names import listed
 from ledger.model.options import File, Reading
 
 # What file managers and open Office programs leave beside documents.
-_LITTER = re.compile(r"\.|~\$|(thumbs\.db|desktop\.ini|__macosx)$", re.IGNORECASE)
+_IGNORED = re.compile(r"\.|~\$|(thumbs\.db|desktop\.ini|__macosx)$", re.IGNORECASE)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -27,7 +27,7 @@ def read_documents(
     known: frozenset[str] = frozenset(),
     skip: Iterable[File] = (),
 ) -> list[Document]:
-    """`allowed` names the only valid sources, if any; `known` has the keys of all in use."""
+    """`allowed` names the valid sources, if given. `known` has the key of every source in use."""
     root = Path(folder)
     if not root.is_dir():
         raise LedgerError(f"--docs {folder}: not a folder")
@@ -52,7 +52,7 @@ def read_documents(
 
 
 def _files(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    """Links are followed, as a loader would follow them, but never in a circle."""
+    """Walks the folder. It follows links, as a document loader would, but never in a circle."""
     if folder.resolve() in above:
         return
     try:
@@ -60,7 +60,7 @@ def _files(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
     except OSError as error:
         raise LedgerError(f"{folder}: cannot be read: {error.strerror}") from None
     for path, is_folder in found:
-        if not _LITTER.match(path.name):
+        if not _IGNORED.match(path.name):
             yield from _files(path, above | {folder.resolve()}) if is_folder else [path]
 
 
@@ -75,7 +75,7 @@ def _read(path: Path, name: str, source: str | None, options: Reading) -> Docume
     try:
         with path.open("rb") as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
-        passages = list(_headed(reader(file))) if file.size else []
+        passages = list(_join_headings(reader(file))) if file.size else []
     except ImportError as error:
         extra = error.name if error.name and "[" in error.name else ".[docs]"
         raise file.error(
@@ -83,7 +83,7 @@ def _read(path: Path, name: str, source: str | None, options: Reading) -> Docume
         ) from None
     except MemoryError:
         raise
-    except Exception as error:  # Each library has its own kinds, and damage provokes others.
+    except Exception as error:  # A damaged file can make a library raise any exception.
         why = str(error).removeprefix(f"{file.name}: ").replace(str(path), name)
         why = _UNSTORABLE.sub("\ufffd", why[:300]) or type(error).__name__
         return Document(name, digest, fault="parse_failed", reason=f"it cannot be opened: {why}")
@@ -97,8 +97,8 @@ def _read(path: Path, name: str, source: str | None, options: Reading) -> Docume
     return Document(name, digest, tuple(chunks))
 
 
-def _headed(passages: Iterable[Passage]) -> Iterator[Passage]:
-    """Drops the blank ones, and joins headings to the paragraph that they introduce."""
+def _join_headings(passages: Iterable[Passage]) -> Iterator[Passage]:
+    """Drops blank passages, and joins headings to the paragraph that they introduce."""
     headings: list[str] = []
     for passage in passages:
         text = " ".join(trimmed(_UNSTORABLE.sub(" ", passage.text)).split())

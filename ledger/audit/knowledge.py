@@ -16,7 +16,7 @@ class Chunk(Record, frozen=True, gc=False):
     id: str
     text: str
     file: str | None = None
-    # With none, it may speak for every source.
+    # A chunk with no source can be related to an FAQ entry of any source.
     source: str | None = None
     table: bool = False
 
@@ -59,6 +59,6 @@ def source_key(name: str) -> str:
 
 
 def source_folder(folders: list[str], known: frozenset[str]) -> str | None:
-    """The outermost folder that is a known source, else that is named as a source is."""
+    """The outermost folder that is a known source, or else the outermost that ends in `_data`."""
     named = (folder for folder in folders if folder.casefold().endswith(_FOLDER_SUFFIX))
     return next((folder for folder in folders if source_key(folder) in known), next(named, None))

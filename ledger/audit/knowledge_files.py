@@ -31,15 +31,15 @@ _IN_METADATA |= {"chunkid": "id", "filename": "file"}
 _FAQ_FIELDS: dict[str, Convert] = {"question": values.text, "answer": values.text, "source": _name}
 
 
-def _also_named(source: Source, names: Mapping[str, str]) -> Source:
-    """Other names for fields are renames that the user need not type, and can overrule."""
+def _with_renames(source: Source, names: Mapping[str, str]) -> Source:
+    """Adds default column renames. The user's own renames override them."""
     source.options["columns"] = {**names, **source.options["columns"]}
     return source
 
 
 def read_chunks(source: Source, sources: frozenset[str] = frozenset()) -> list[Chunk]:
-    """`sources` holds the keys of the known ones, by which a path can show its source."""
-    source = _also_named(source, _CHUNK_NAMES)
+    """`sources` has the keys of the known sources, to recognise one in a chunk's path."""
+    source = _with_renames(source, _CHUNK_NAMES)
     layout = Layout(source, lambda _: _CHUNK_FIELDS, groups=["metadata"], required=["text"])
     chunks: list[Chunk] = []
     first: dict[str, int | str] = {}
@@ -86,7 +86,7 @@ def _chunk(fields: dict[str, Any], sources: frozenset[str], unnamed: Counter[str
 
 def read_faq(source: Source) -> list[FaqEntry]:
     required = "question", "answer"
-    layout = Layout(_also_named(source, _FAQ_NAMES), lambda _: _FAQ_FIELDS, required=required)
+    layout = Layout(_with_renames(source, _FAQ_NAMES), lambda _: _FAQ_FIELDS, required=required)
     entries = []
     for where, row in layout.rows():
         if (fields := layout.read(where, row)) is not None:
@@ -100,5 +100,5 @@ def read_faq(source: Source) -> list[FaqEntry]:
 
 
 def _line(where: int | str) -> int:
-    """A place in a JSON array or a sheet ends with its line or row."""
+    """The line or row of a place. In a JSON array or a sheet, that is its last number."""
     return int(["1", *re.findall(r"\d+", str(where))][-1])

@@ -1,6 +1,6 @@
-"""One English statement with and without its "not": "gift cards (do not) expire".
+"""Finds an English statement that another text negates: "gift cards (do not) expire".
 
-It reads what `stances` has no words for, and passes over any sentence that is qualified.
+It covers the verbs that `stances` does not know, and skips any sentence with a condition.
 """
 
 import re
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ledger.audit.relatedness import keywords_of, plain
-from ledger.audit.stances import REPLY, is_on_a_matter, sentences_of
+from ledger.audit.stances import REPLY, has_stance_words, sentences_of
 
 _NOT = re.compile(r"(?:\bnot|\b\w+n't|\bnever|\bno longer) (?:(?:be|been|\w+ly) )*(\w+)")
 _NEGATIVE = re.compile(r"\b(?:not?|non|none|nobody|nothing|neither|nor|never|cannot)\b|n't")
@@ -34,22 +34,22 @@ class Statement(NamedTuple):
 
 
 def statements_of(text: str, question: str = "") -> list[Statement]:
-    found = [one for sentence in sentences_of(text) for one in _stated(sentence)]
+    found = [one for sentence in sentences_of(text) for one in _statements_in(sentence)]
     asked, reply = plain(question), REPLY.match(plain(text))
-    plainly = not (_QUALIFIED.search(asked) or _NEGATIVE.search(asked) or is_on_a_matter(asked))
-    if reply and plainly and _CLOSED_QUESTION.match(asked):
+    is_simple = not (_QUALIFIED.search(asked) or _NEGATIVE.search(asked) or has_stance_words(asked))
+    if reply and is_simple and _CLOSED_QUESTION.match(asked):
         keywords = frozenset(keywords_of(asked))
         found.append(Statement(reply[0].strip(), keywords, None if reply[1] else keywords))
     return [one for one in found if len(one.keywords) >= 2]
 
 
-def _stated(sentence: str) -> Iterator[Statement]:
+def _statements_in(sentence: str) -> Iterator[Statement]:
     # With no full stop it may be a heading, which states nothing.
     if not sentence.endswith((".", "!", ";")) or _QUALIFIED.search(sentence):
         return
     if not _NEGATIVE.search(sentence):
         yield Statement(sentence.strip(" .!;"), frozenset(keywords_of(sentence)))
-    elif not is_on_a_matter(sentence):
+    elif not has_stance_words(sentence):
         for clause in _CLAUSE.split(sentence):
             if (denial := _NOT.search(clause)) and keywords_of(denial[1]):
                 denied = frozenset(keywords_of(clause[: denial.end()]))

@@ -53,7 +53,7 @@ _NUMBER = re.compile(
 
 class Quantity(NamedTuple):
     written: str
-    # What another must share to agree: the number and, for a length of time, its seconds.
+    # Two quantities agree if they share one of these: the number, or a duration in seconds.
     meanings: frozenset[object]
 
 
@@ -63,7 +63,7 @@ def quantities_of(text: str) -> list[Quantity]:
         if match["digits"]:
             number = Decimal(match["digits"].replace(",", "")) * _SCALES.get(match["scale"], 1)
         else:
-            number = Decimal(_spelled(match["han"] or re.split("[ -]", match["english"])))
+            number = Decimal(_from_words(match["han"] or re.split("[ -]", match["english"])))
         meanings: set[object] = {number}
         if unit := match["unit"]:
             meanings.add((number * _SECONDS[unit], "seconds"))
@@ -74,7 +74,7 @@ def quantities_of(text: str) -> list[Quantity]:
     return found
 
 
-def _spelled(parts: str | list[str]) -> int:
+def _from_words(parts: str | list[str]) -> int:
     total = pending = 0
     for part in parts:
         if part not in _SCALES:

@@ -50,7 +50,7 @@ def plain(text: str) -> str:
 def _stem(word: str) -> str:
     """One spelling for cancel, cancels, cancelled and cancelling; empty if it is no keyword.
 
-    Numbers are none: they are compared, so agreeing must not make a chunk more related.
+    A number is no keyword, or a chunk that gives another number would seem less related.
     """
     if word in _STOP or word.isdigit():
         return ""
@@ -98,7 +98,7 @@ class Finder:
 
 
 class Index:
-    """A set of chunks is an integer, a bit for each, so that common words cost no extra time."""
+    """Finds chunks by keyword. A set of chunks is a bit mask, so common words cost no more."""
 
     def __init__(self, chunks: Sequence[Chunk], keywords: Iterable[str]) -> None:
         self._chunks, finder = chunks, Finder(keywords)
@@ -119,7 +119,7 @@ class Index:
         return int.from_bytes(bits, "little")
 
     def related(self, keywords: Sequence[str], source: str | None) -> list[Related]:
-        """The best few, most hits first, and then in the order of the chunks."""
+        """The chunks that share the most keywords, best first; ties are in the chunks' order."""
         eligible = (1 << len(self._chunks)) - 1
         if source:
             eligible = self._sources.get(source_key(source), 0) | self._sources.get(None, 0)

@@ -1,6 +1,6 @@
 """Whether a text clearly affirms or denies that something is allowed, required or included.
 
-The three are kept apart: "it cannot be edited, so you must void it" is a clear denial.
+The three topics are kept apart: "it cannot be edited, so you must void it" is a clear denial.
 """
 
 import re
@@ -16,10 +16,10 @@ class Stance(NamedTuple):
     sentences: tuple[str, ...]
 
 
-class _Matter(NamedTuple):
+class _Topic(NamedTuple):
     denial: re.Pattern[str]
     affirmation: re.Pattern[str]
-    # A question to which a bare yes or no is a stance on this matter.
+    # A question to which a bare yes or no is a stance on this topic.
     asked: re.Pattern[str]
 
 
@@ -29,8 +29,8 @@ _ALLOWED = (
     "allowed|permitted|supported|possible|available|accepted|offered|eligible|refundable|able"
 )
 _REQUIRED = "required|mandatory|necessary|needed|compulsory"
-_MATTERS = {
-    "required": _Matter(
+_TOPICS = {
+    "required": _Topic(
         re.compile(
             rf"{_NOT}(?:{_REQUIRED}|needs?|requires?|ha(?:ve|s) to)\b|{_NOBODY}(?:{_REQUIRED})\b"
             r"|\b(?:no need|need not|needn't|optional|unnecessary|(?:needs?|requires?) no)\b"
@@ -42,7 +42,7 @@ _MATTERS = {
         ),
         re.compile(rf"\b(?:must|needs?|requires?|have to|{_REQUIRED})\b|需要|必须"),
     ),
-    "included": _Matter(
+    "included": _Topic(
         re.compile(
             rf"{_NOT}(?:includes?|included|covers?|covered)\b|\bexclude[sd]\b"
             r"|(?:不再?|未)包[含括]|不含"
@@ -50,7 +50,7 @@ _MATTERS = {
         re.compile(r"\b(?:includes?|included|covers|covered)\b|包含|包括"),
         re.compile(r"\b(?:includes?|included|covers?|covered)\b|包含|包括"),
     ),
-    "allowed": _Matter(
+    "allowed": _Topic(
         re.compile(
             r"\b(?:cannot|can't|mustn't|(?:can|may|must|shall) (?:not|never|no longer)"
             r"|banned|(?:is|are) blocked|prohibited|forbidden|disallowed|unsupported"
@@ -90,26 +90,26 @@ def sentences_of(text: str) -> list[str]:
     return [" ".join(sentence.split()) for sentence in _SENTENCE.findall(plain(text))]
 
 
-def is_on_a_matter(text: str) -> bool:
-    return any(m.denial.search(text) or m.affirmation.search(text) for m in _MATTERS.values())
+def has_stance_words(text: str) -> bool:
+    return any(m.denial.search(text) or m.affirmation.search(text) for m in _TOPICS.values())
 
 
 def stances_of(text: str, question: str = "") -> dict[str, Stance]:
-    """By matter. A text that both affirms and denies one takes no stance on it."""
-    said: dict[str, list[Stance]] = {name: [] for name in _MATTERS}
+    """The stance on each topic. A text that both affirms and denies one has none on it."""
+    by_topic: dict[str, list[Stance]] = {name: [] for name in _TOPICS}
     if question and (reply := REPLY.match(plain(text))):
-        asked = [name for name, matter in _MATTERS.items() if matter.asked.search(plain(question))]
+        asked = [name for name, topic in _TOPICS.items() if topic.asked.search(plain(question))]
         for name in asked[:1]:
-            said[name].append(Stance(bool(reply[1]), reply[0].strip(), ()))
+            by_topic[name].append(Stance(bool(reply[1]), reply[0].strip(), ()))
     for sentence in sentences_of(text):
         asserted = "" if sentence.endswith("?") else _CONDITION.sub(" ", sentence)
-        for name, matter in _MATTERS.items():
-            if denial := matter.denial.search(asserted):
-                said[name].append(Stance(False, denial[0], (sentence,)))
-            if affirmation := matter.affirmation.search(matter.denial.sub(" ", asserted)):
-                said[name].append(Stance(True, affirmation[0], (sentence,)))
+        for name, topic in _TOPICS.items():
+            if denial := topic.denial.search(asserted):
+                by_topic[name].append(Stance(False, denial[0], (sentence,)))
+            if affirmation := topic.affirmation.search(topic.denial.sub(" ", asserted)):
+                by_topic[name].append(Stance(True, affirmation[0], (sentence,)))
     return {
         name: found[0]._replace(sentences=tuple(s for one in found for s in one.sentences))
-        for name, found in said.items()
+        for name, found in by_topic.items()
         if len({one.affirms for one in found}) == 1
     }

@@ -37,7 +37,7 @@ T = TypeVar("T")
 
 
 def audit(workspace: Workspace, name: str, given: Auditing) -> Audit:
-    options = _checked(with_defaults(Auditing, given))
+    options = _validated(with_defaults(Auditing, given))
     checked_name(name, "a version's name")
     chosen, material = given_policy(options["policy"]), _read(workspace, options)
     checked = check(material, options["sources"], options["parent_chunk_size"])
@@ -57,7 +57,7 @@ def audit(workspace: Workspace, name: str, given: Auditing) -> Audit:
             connection, derive_decision(connection, suite, version, run, baseline, rules)
         )
         decision = explain(connection, row, options["detail"])
-        dropped = list(_dropped(connection, baseline, material)) if baseline else []
+        omitted = list(_omitted_parts(connection, baseline, material)) if baseline else []
         promotable = decision.passed
         if rules.policy != own.policy:
             promotable = promotion_grounds(connection, suite, run, baseline)[1] is None
@@ -68,11 +68,11 @@ def audit(workspace: Workspace, name: str, given: Auditing) -> Audit:
         [finding for one in checked for finding in one.findings],
         {part: len(items) for part, items in parts.items() if items is not None},
         promotable,
-        unchanged + dropped + list(_unchecked(material, options)),
+        unchanged + omitted + list(_skipped_checks(material, options)),
     )  # type: ignore[call-arg]
 
 
-def _checked(options: Auditing) -> Auditing:
+def _validated(options: Auditing) -> Auditing:
     if options["chunks"] is None and options["faq"] is None and options["docs"] is None:
         raise LedgerError("there is nothing to audit: give --chunks, --faq or --docs")
     if options["parent_chunk_size"] is not None and options["parent_chunk_size"] < 1:
@@ -86,7 +86,7 @@ def _checked(options: Auditing) -> Auditing:
 
 
 def _read(workspace: Workspace, options: Auditing) -> Material:
-    """The faults of both files are reported together."""
+    """Reads the material. Problems in the FAQ and the chunks are reported together."""
     reading = Reading(
         encoding=options["encoding"],
         columns=options["columns"],
@@ -128,7 +128,7 @@ def _read(workspace: Workspace, options: Auditing) -> Material:
     return Material(found, chunks, faq)
 
 
-def _unchecked(material: Material, options: Auditing) -> Iterator[str]:
+def _skipped_checks(material: Material, options: Auditing) -> Iterator[str]:
     if material.faq and material.chunks is None and material.documents is None:
         yield notes.FAQ_NOT_COMPARED
     if not options["sources"] and any(entry.source for entry in material.faq or ()):
@@ -137,8 +137,8 @@ def _unchecked(material: Material, options: Auditing) -> Iterator[str]:
         yield notes.NO_FAQ_SOURCES
 
 
-def _dropped(connection: Connection, active: Run, material: Material) -> Iterator[str]:
-    """The cases of a part that is not given are gone, so no gate can miss them."""
+def _omitted_parts(connection: Connection, active: Run, material: Material) -> Iterator[str]:
+    """Notes each part that only the active version had: its cases are gone, so no gate would."""
     measured = run_metrics(connection, [active.key])[active.key]
     for option, kind, part in (
         ("docs", "parse_failed", material.documents),
@@ -150,7 +150,7 @@ def _dropped(connection: Connection, active: Run, material: Material) -> Iterato
 
 
 def _suite(connection: Connection, workspace: Workspace) -> Suite:
-    """An audit defines its suite's cases, so it must never land among others."""
+    """The audit's suite. One with other cases is refused, since an audit replaces them all."""
     suite = workspace.suite_to_write(connection)
     runs = runs_in(connection, [suite.key])
     if current_version(connection, suite.key) and not any(is_audit(connection, r) for r in runs):

@@ -6,11 +6,7 @@ import click
 
 from ledger.audit.records import Auditing
 from ledger.cli.decision_output import decision_options, emit_decision, wanted_detail
-from ledger.cli.options import (
-    command,
-    current_ledger,
-    flags,
-)
+from ledger.cli.options import command, current_ledger, flags
 from ledger.cli.output import note, progress_bar
 
 

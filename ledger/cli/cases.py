@@ -14,10 +14,7 @@ from ledger.cli.options import (
     setting,
 )
 from ledger.cli.output import emit, note, output_options, progress_bar, write
-from ledger.model.options import (
-    Describing,
-    Reading,
-)
+from ledger.model.options import Describing, Reading
 
 
 @click.group("cases", epilog=EXIT_CODES)

@@ -5,11 +5,7 @@ from typing import Any
 
 import click
 
-from ledger.cli.options import (
-    command,
-    current_ledger,
-    flags,
-)
+from ledger.cli.options import command, current_ledger, flags
 from ledger.cli.output import emit, note, output_options, progress_bar
 from ledger.collect.records import Collecting
 from ledger.model.errors import LedgerError

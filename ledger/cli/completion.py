@@ -22,15 +22,15 @@ def _completer(names: Callable[[str | None, str | None], Iterable[str]]) -> Comp
         db = context.meta.get("ledger.db")
         try:
             known = set(names(db and os.path.expanduser(db), context.meta.get("ledger.suite")))  # noqa: PTH111
-        except LedgerError:  # A Tab is no place for an error; the command itself will give it.
+        except LedgerError:  # Offer nothing: the command itself will report the error.
             return []
         found = sorted(name for name in known if name.startswith(start) and name.isprintable())
-        return [_typed(name) for name in found[:_MOST]]
+        return [_quoted_for_shell(name) for name in found[:_MOST]]
 
     return complete
 
 
-def _typed(name: str) -> str:
+def _quoted_for_shell(name: str) -> str:
     """Bash puts a completion on the line as it is; zsh and fish quote it themselves."""
     is_bash = os.environ.get(VARIABLE, "").startswith("bash")
     return shlex.quote(name) if is_bash and re.search(r"[^\w@%+=:,./-]", name) else name

@@ -5,12 +5,7 @@ from typing import Any
 import click
 
 from ledger.cli.completion import VARIABLE
-from ledger.cli.options import (
-    command,
-    current_ledger,
-    flags,
-    setting,
-)
+from ledger.cli.options import command, current_ledger, flags, setting
 from ledger.cli.output import no_text_option, note, output_file_option, write
 from ledger.model.names import counted
 from ledger.model.options import Charting

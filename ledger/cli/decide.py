@@ -7,13 +7,7 @@ import click
 from ledger.api import Ledger
 from ledger.cli.completion import run_names, stored_decisions
 from ledger.cli.decision_output import decision_options, emit_decision, wanted_detail
-from ledger.cli.options import (
-    command,
-    current_ledger,
-    flag,
-    flags,
-    setting,
-)
+from ledger.cli.options import command, current_ledger, flag, flags, setting
 from ledger.cli.output import emit, note, output_file_option, output_options, write
 from ledger.model.history import Replay
 from ledger.model.names import fold, listed, suggest

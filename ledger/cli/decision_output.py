@@ -8,11 +8,11 @@ from ledger.cli.output import emit, no_text_option, note, output_options, output
 from ledger.model.decision import Decision
 from ledger.model.options import Detail
 
-# What a format needs, where that is more than the command's default.
+# The detail that a format needs, where that is more than the command's default.
 _NEEDS: dict[str, Detail] = {"junit": "flagged", "html": "all"}
 
 
-def _how_many(given: str) -> Detail:
+def _parse_cases(given: str) -> Detail:
     if given != "all" and not given.isdecimal():
         raise click.UsageError(f"--cases takes a number or 'all', not {given!r}")
     return "flagged" if given == "all" else int(given)
@@ -21,7 +21,7 @@ def _how_many(given: str) -> Detail:
 decision_options = combined(
     remembered(
         "--cases",
-        type=_how_many,
+        type=_parse_cases,
         metavar="N|all",
         help="How many violating and regressed cases to explain.",
     ),
@@ -38,7 +38,7 @@ def _detail_for(form: str) -> Detail:
 
 
 def wanted_detail(default: Detail) -> Detail:
-    """The most that any output needs. `emit` then gives each no more than its own share."""
+    """The most detail that any output needs. `emit` then narrows the decision for each output."""
     meta = click.get_current_context().meta
     meta.update({"ledger.default_detail": default, "ledger.narrow": _narrowed})
     wanted = [_detail_for(output.form) for output in outputs()]
@@ -46,7 +46,7 @@ def wanted_detail(default: Detail) -> Detail:
 
 
 def _narrowed(decision: object, form: str) -> object:
-    """Each output is what it would be alone, whatever the others needed."""
+    """Drops the cases that only another output needed, so that no output depends on the others."""
     if not isinstance(decision, Decision) or (detail := _detail_for(form)) == "all":
         return decision
     flagged = decision.flagged_cases

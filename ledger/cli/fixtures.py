@@ -6,13 +6,7 @@ from pathlib import Path
 import click
 
 from ledger.api import Ledger
-from ledger.cli.options import (
-    command,
-    current_ledger,
-    flags,
-    remembered,
-    setting,
-)
+from ledger.cli.options import command, current_ledger, flags, remembered, setting
 from ledger.cli.output import emit, note, output_file_option, output_options, write
 from ledger.model.options import Reading
 

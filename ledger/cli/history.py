@@ -5,11 +5,7 @@ from typing import Any
 import click
 
 from ledger.cli.completion import case_ids
-from ledger.cli.options import (
-    command,
-    current_ledger,
-    flags,
-)
+from ledger.cli.options import command, current_ledger, flags
 from ledger.cli.output import emit, no_text_option, output_options
 from ledger.model.history import RankedCase, Regression
 from ledger.model.options import Charting, Filtering

@@ -4,12 +4,7 @@ from typing import Any
 
 import click
 
-from ledger.cli.options import (
-    command,
-    current_ledger,
-    dry_run_option,
-    flags,
-)
+from ledger.cli.options import command, current_ledger, dry_run_option, flags
 from ledger.cli.output import emit, note, output_options, progress_bar
 from ledger.model.options import Ingesting
 
@@ -34,10 +29,10 @@ def ingest(files: tuple[str, ...], **options: Any) -> None:
     """
     with progress_bar() as progress:
         ingested = current_ledger().ingest(*files, progress=progress, **options)
-    said: set[str] = set()
-    for run in ingested.runs:  # What holds for every file is said once.
-        note((line for line in run.notes if line not in said), run.name)
-        said.update(
+    printed: set[str] = set()
+    for run in ingested.runs:  # A note that every run has is printed once.
+        note((line for line in run.notes if line not in printed), run.name)
+        printed.update(
             line for line in run.notes if all(line in other.notes for other in ingested.runs)
         )
     emit(ingested)

@@ -32,7 +32,7 @@ def _remember(context: click.Context, option: click.Parameter, value: object) ->
 
 
 def remembered(*names: str, **settings: Any) -> Callable[[F], F]:
-    """An option that `setting` reads, wherever on the command line it stood."""
+    """An option that is read with `setting`, whether it came before or after the command."""
     return click.option(*names, expose_value=False, callback=_remember, **settings)
 
 

@@ -26,7 +26,7 @@ class Output(NamedTuple):
 
 
 def file(given: str) -> Path | None:
-    """A click type for output, checked first so that a bad path cannot follow a stored write."""
+    """A click type for an output path. A bad one is refused before the command stores anything."""
     path = Path(given)
     if given == "-":
         return None
@@ -53,7 +53,7 @@ def output_options(*more: str, several: bool = False) -> Callable[[Any], Any]:
     """--format and -o, repeatable with `several`. Both are checked before anything is stored."""
     forms = [*FORMATS, *more]
 
-    def pair(context: click.Context, _: click.Parameter, given: tuple[Path | None, ...]) -> None:
+    def choose(context: click.Context, _: click.Parameter, given: tuple[Path | None, ...]) -> None:
         if len(given) > 1 and not several:
             raise click.BadParameter("this command writes one file")
         if len({path and path.resolve() for path in given}) < len(given):
@@ -69,6 +69,7 @@ def output_options(*more: str, several: bool = False) -> Callable[[Any], Any]:
             outputs.append(Output(form, path))
         context.meta.update({"ledger.outputs": outputs, "ledger.output": outputs[0].path})
 
+    repeat = " Repeat it for several formats; - is standard output." if several else ""
     choices = click.Choice(forms, case_sensitive=False)
     return combined(
         remembered(
@@ -84,10 +85,9 @@ def output_options(*more: str, several: bool = False) -> Callable[[Any], Any]:
             type=file,
             multiple=True,
             expose_value=False,
-            callback=pair,
+            callback=choose,
             shell_complete=files,
-            help="Write to this file."
-            + " Repeat it for several formats; - is standard output." * several,
+            help="Write to this file." + repeat,
         ),
     )
 
@@ -116,12 +116,12 @@ def emit(result: object, kind: object = None, **layout: Any) -> None:
     """
     from ledger.reports.views import render
 
-    paints = sys.stdout.isatty() and not os.getenv("NO_COLOR") and os.getenv("TERM") != "dumb"
+    has_colour = sys.stdout.isatty() and not os.getenv("NO_COLOR") and os.getenv("TERM") != "dumb"
     # A URL may hold a password, so only a path is repeated in the command to run next.
     db = None if "://" in (setting("db") or "") else setting("db")
     text, narrow = not setting("no_text"), setting("narrow")
     for form, path in sorted(outputs(), key=lambda output: output.path is None):
-        colour, part = paints and not path, narrow(result, form) if narrow else result
+        colour, part = has_colour and not path, narrow(result, form) if narrow else result
         write(render(part, form, kind, colour=colour, text=text, db=db, **layout), path)
 
 

@@ -41,7 +41,7 @@ _ONE_OF: dict[Action, tuple[str, ...]] = {
 }
 _MAKE_RUNS = "collect", "ingest"
 _TAKE_RUNS = "gate", "drafts extract"
-_FOR_PEOPLE = "promote", "approve", "draftsapprove"
+_NEVER_UNATTENDED = "promote", "approve", "draftsapprove"
 
 
 def read_cycle(source: Source, date: str) -> Round:
@@ -63,8 +63,9 @@ def read_cycle(source: Source, date: str) -> Round:
         step = _step(do, _converted(table, do, known, place, problems), steps, date)
         for fault in _faults(step, table, steps):
             problems.add(place, fault)
-        if not problems and (lost := _lost_run(step, table, steps)):  # Else it may be an echo.
-            problems.add(place, lost)
+        # After another problem, a missing run may only be its consequence.
+        if not problems and (no_run := _run_fault(step, table, steps)):
+            problems.add(place, no_run)
         steps[step.id] = step
     if not steps and not problems:
         problems.add("", "the cycle has no [[step]]")
@@ -75,7 +76,7 @@ def read_cycle(source: Source, date: str) -> Round:
 
 def _action(given: object) -> Action:
     actions: tuple[Action, ...] = get_args(Action)
-    if fold(str(given)) in _FOR_PEOPLE:
+    if fold(str(given)) in _NEVER_UNATTENDED:
         raise ValueError("a round never approves or promotes: that takes a person")
     for action in actions:
         if fold(str(given)) == fold(action):
@@ -100,8 +101,8 @@ def _converted(
 
 
 def _step(do: Action, given: dict[str, Any], earlier: dict[str, Step], date: str) -> Step:
-    alike = sum(step.do == do for step in earlier.values())
-    name = given.pop("id", do.replace(" ", "-") + (f"-{alike + 1}" if alike else ""))
+    same_kind = sum(step.do == do for step in earlier.values())
+    name = given.pop("id", do.replace(" ", "-") + (f"-{same_kind + 1}" if same_kind else ""))
     suite, of = given.pop("suite", None), given.pop("of", None)
     if of is None and do in _TAKE_RUNS and "run" not in given:
         makers = [s for s in earlier.values() if s.do in _MAKE_RUNS and suite in (None, s.suite)]
@@ -122,7 +123,7 @@ def _faults(step: Step, table: dict[str, Any], earlier: dict[str, Step]) -> Iter
             yield f"step {other.id!r} writes {output} too: give each its own file"
 
 
-def _lost_run(step: Step, table: dict[str, Any], earlier: dict[str, Step]) -> str | None:
+def _run_fault(step: Step, table: dict[str, Any], earlier: dict[str, Step]) -> str | None:
     makers = [one.id for one in earlier.values() if one.do in ("audit", *_MAKE_RUNS)]
     if "of" in table and "run" in table:
         return "give `of` (an earlier step) or `run` (a stored run), not both"

@@ -24,7 +24,7 @@ class Step(Record, frozen=True):
     suite: str | None
     # The earlier step whose run it works on.
     of: str | None
-    # Under the names that the workflow knows them by.
+    # Keyed by the workflow's Python keywords.
     options: dict[str, Any]
 
 

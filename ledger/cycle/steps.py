@@ -43,7 +43,7 @@ class Task(Record, frozen=True):
     def workspace(self) -> Workspace:
         return replace(self.ledger, suite=self.suite or self.ledger.suite)
 
-    def on(self, run: str, suite: str | None) -> "Task":
+    def with_run(self, run: str, suite: str | None) -> "Task":
         if self.suite not in (None, suite):
             raise LedgerError(f"its run is in suite {suite!r}, not {self.suite!r}")
         return replace(self, suite=suite, options=self.options | {"run": run})
@@ -75,9 +75,8 @@ def _verdict(decision: Decision, about: str) -> Done:
 
 
 def _audit(task: Task) -> Done:
-    workspace = replace(
-        task.ledger, suite=task.suite
-    )  # Never the suite of the round's other steps.
+    # An audit has a suite of its own, so the suite that was chosen for the round does not apply.
+    workspace = replace(task.ledger, suite=task.suite)
     found = audit(workspace, *task.take("name", progress=task.progress))
     run = found.provenance.candidate
     return replace(
@@ -93,13 +92,13 @@ def _gate(task: Task) -> Done:
     return _verdict(decision, f" against {decision.baseline}" if decision.baseline else "")
 
 
-def _stored(done: Done, suite: str, runs: list[IngestedRun]) -> Done:
+def _with_runs(done: Done, suite: str, runs: list[IngestedRun]) -> Done:
     same = [f"{run.name} was stored before, and is unchanged" for run in runs if not run.stored]
     return replace(done, notes=same, runs=[f"{r.name}@{r.revision}" for r in runs], suite=suite)
 
 
 def _collect(task: Task) -> Done:
-    """Always afresh: the system may have changed since a round that crashed saved its answers."""
+    """Never resumes: the system may have changed since a crashed round saved its answers."""
     allowed = task.options.pop("max_failures", 0)
     if "call" in task.options and (folder := str(task.folder.resolve())) not in sys.path:
         sys.path.insert(0, folder)
@@ -109,11 +108,11 @@ def _collect(task: Task) -> Done:
     done = Done("ok", f"{label}: {found.answered:,} of {run.results:,} answered", found)
     if len(failures) > allowed:
         done = replace(done, status="failed", problems=failures[:_MOST_FAILURES_SHOWN])
-    return _stored(done, found.suite, [run])
+    return _with_runs(done, found.suite, [run])
 
 
 def _matching(given: str, folder: Path) -> list[Path]:
-    """A pattern that matches nothing stays, to be reported as a missing file."""
+    """The files that match a pattern, or the pattern itself, to be reported as a missing file."""
     if (folder / given).exists():
         return [folder / given]
     found = glob(given, root_dir=folder, recursive=True)  # noqa: PTH207
@@ -128,11 +127,11 @@ def _ingest(task: Task) -> Done:
         f"{revision_label(run.name, run.revision)}: {counted(run.results, 'result')}"
         for run in found.runs
     ]
-    return _stored(Done("ok", listed(runs, 3), found), found.suite, found.runs)
+    return _with_runs(Done("ok", listed(runs, 3), found), found.suite, found.runs)
 
 
 def _calibrate(task: Task) -> Done:
-    """A stored fit would reach any policy file that names it, so the round only rehearses one."""
+    """Fits a threshold as a dry run: a stored fit would change any policy file that names it."""
     fit = calibrate(
         task.workspace, *task.take("file", "name", dry_run=True, progress=task.progress)
     )
@@ -140,8 +139,8 @@ def _calibrate(task: Task) -> Done:
     return Done("ok", summary, fit, notes=fit.notes + fit.warnings)
 
 
-def _drafted(draft: Callable[..., Drafted], origin: str, task: Task) -> Done:
-    """The folder is made here, since nobody is there to make one that is named for the date."""
+def _drafts(draft: Callable[..., Drafted], origin: str, task: Task) -> Done:
+    """Writes drafts, and makes their folder first, since its name may hold today's date."""
     folder = Path(task.options["output"]).parent
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -159,6 +158,6 @@ STEPS: dict[Action, Callable[[Task], Done]] = {
     "ingest": _ingest,
     "gate": _gate,
     "calibrate": _calibrate,
-    "drafts extract": partial(_drafted, extract_drafts, "run"),
-    "drafts feedback": partial(_drafted, feedback_drafts, "file"),
+    "drafts extract": partial(_drafts, extract_drafts, "run"),
+    "drafts feedback": partial(_drafts, feedback_drafts, "file"),
 }

@@ -26,7 +26,7 @@ def cycle(workspace: Workspace, file: File, progress: Progress | None) -> Cycle:
         for step in plan.steps:
             started = perf_counter()
             task = Task(workspace, step.suite, dict(step.options), plan.folder, progress)
-            last = done[step.id] = _attempt(step, task, done)
+            last = done[step.id] = _run_step(step, task, done)
             outcomes.append(
                 StepOutcome(
                     step.id,
@@ -46,7 +46,7 @@ def cycle(workspace: Workspace, file: File, progress: Progress | None) -> Cycle:
 
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
-    """The system holds the lock, not the file's existence, so a crash frees it."""
+    """Takes an operating-system lock, which a crash frees even though the file remains."""
     lock = FileLock(path, blocking=False)
     try:
         lock.acquire()
@@ -64,8 +64,8 @@ def _locked(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def _attempt(step: Step, task: Task, done: dict[str, Done]) -> Done:
-    """A step works on the very revision that this round made, never on an older run."""
+def _run_step(step: Step, task: Task, done: dict[str, Done]) -> Done:
+    """Runs a step on the revision that this round made, and turns any error into its outcome."""
     try:
         if step.of is not None:
             made = done[step.of]
@@ -74,10 +74,10 @@ def _attempt(step: Step, task: Task, done: dict[str, Done]) -> Done:
             if len(made.runs) > 1:
                 runs = listed([run.rpartition("@")[0] for run in made.runs])
                 raise LedgerError(f"step {step.of!r} made several runs ({runs}): name one as `run`")
-            task = task.on(made.runs[0], made.suite)
+            task = task.with_run(made.runs[0], made.suite)
         return STEPS[step.do](task)
     except LedgerError as error:
         problems = list(error.problems)
-    except Exception as error:  # Nobody is watching, so the report must still be written.
+    except Exception as error:  # A round is unattended, so even a bug must reach its report.
         problems = [f"unexpected {type(error).__name__}: {error}"]
     return Done("failed", "nothing was stored", problems=problems)

@@ -39,7 +39,7 @@ def approve_drafts(
     if not drafts:
         raise LedgerError(f'{file}: every draft says "approve": false')
     with workspace.database.write(create=True, dry_run=options["dry_run"]) as connection:
-        suite = _home(workspace, file, drafts).suite_to_write(connection)
+        suite = _target_suite(workspace, file, drafts).suite_to_write(connection)
         stored = read_cases(connection, current_version(connection, suite.key))
         problems, cases = Problems(str(file)), {}
         for draft in drafts:
@@ -50,16 +50,16 @@ def approve_drafts(
         problems.raise_any()
         moved = _leaving_holdout(cases, stored)
         note = f"drafts from {file}, approved by {reviewer}"
-        whole = list((cases | moved).values())
+        changed = list((cases | moved).values())
         change = revise_suite(
-            connection, suite, whole, note, overwrite=True, hashes_only=options["hashes_only"]
+            connection, suite, changed, note, overwrite=True, hashes_only=options["hashes_only"]
         )
     notes = [f"{counted(len(every) - len(drafts), 'draft')} held back"] if every != drafts else []
     notes += [f"moved from holdout to replay, for good: {listed(moved)}"] if moved else []
     return replace(change, notes=notes, dry_run=options["dry_run"])
 
 
-def _home(workspace: Workspace, file: File, drafts: list[Draft]) -> Workspace:
+def _target_suite(workspace: Workspace, file: File, drafts: list[Draft]) -> Workspace:
     """The suite that the drafts came from, unless another is named."""
     suites = sorted({draft.suite for draft in drafts if draft.suite})
     if workspace.suite is not None or not suites:
@@ -70,9 +70,9 @@ def _home(workspace: Workspace, file: File, drafts: list[Draft]) -> Workspace:
 
 
 def _approved(draft: Draft, old: Case | None, reviewer: str) -> Case:
-    """A whole copy replaces its case, so that deleting an expectation works. Others add to it."""
+    """The new case. A copy replaces the old one, so deletions work; other drafts add to it."""
     case = draft.case.with_defaults(None if draft.based_on else old)
-    if old and draft.based_on:  # An erased text could not be copied, and stays.
+    if old and draft.based_on:  # An erased text is not in the copy, so keep the stored one.
         kept = old.expectations.are_erased and case.expectations == NO_EXPECTATIONS
         case = replace(
             case,
@@ -108,7 +108,7 @@ def _faults(draft: Draft, new: Case, old: Case | None) -> Iterator[str]:
 
 
 def _changed_since(draft: Draft, old: Case) -> bool:
-    """An earlier approval of this same draft does not count."""
+    """Whether the case changed after it was drafted, other than by approving this same draft."""
     now = case_digest(old)
     own = old.tags.get(DIGEST) == now and old.tags.get(ORIGIN) == draft.origin[:LONGEST_TAG]
     return now != draft.based_on and not own

@@ -51,13 +51,13 @@ def _row(draft: Draft) -> Row:
 
 
 def _seal(rows: Sequence[Row]) -> str:
-    """Every row carries the seal of them all, so that deleting one shows as an edit too."""
+    """A digest of all the rows. Every row carries it, so even deleting a row shows as an edit."""
     unsealed = [{name: value for name, value in row.items() if name != _SEAL} for row in rows]
     return short_id(digest_of(json.dumps(unsealed, sort_keys=True, default=float)))
 
 
 def _is_replaceable(path: Path, origin: str) -> bool:
-    """Absent, or as it was written and of the same kind: a run's drafts replace no feedback."""
+    """Whether the file is absent, or is unedited and of the same origin (a run, or feedback)."""
     if not path.exists():
         return True
     if not path.is_file():
@@ -90,9 +90,9 @@ def write_drafts(output: File, drafts: Sequence[Draft], origin: str) -> Path:
         places = (named.with_stem(f"{named.stem}.{n}") if n > 1 else named for n in count(1))
         path = next(place for place in places if _is_replaceable(place, origin))
         with tempfile.TemporaryDirectory(dir=path.resolve().parent) as folder:
-            whole = Path(folder, "drafts")
-            whole.write_text(text, encoding="utf-8")
-            whole.replace(path.resolve())
+            scratch = Path(folder, "drafts")
+            scratch.write_text(text, encoding="utf-8")
+            scratch.replace(path.resolve())
     except OSError as error:
         raise LedgerError(f"{output}: cannot be written: {error.strerror}") from None
     return path
@@ -112,7 +112,7 @@ def _converters(numbers: values.Numbers) -> dict[str, Convert]:
 
 
 def _misspelled(labels: Iterable[str]) -> str | None:
-    """A draft holds both lists even when they are empty, so no near miss would be noticed."""
+    """Finds a mistyped list name. The usual check misses it, as a draft always has both lists."""
     for label in labels:
         for field in ("expectedKeywords", "expectedSourceContains"):
             if near_miss(f"expected_{label}", fold(field)):
@@ -132,10 +132,10 @@ def read_drafts(source: Source) -> list[Draft]:
                 raise ValueError(f"the draft {name!r} appears twice")
             elif fields.get("role") not in (None, "replay"):
                 raise ValueError("a draft can only become a replay case: remove its role")
-            elif strays := list(fields.get("other.", ())):  # A mistyped `approve` would approve.
-                raise ValueError(f"a draft has no field {strays[0]!r}. Tags go under `tags`")
-            elif slip := _misspelled(fields.get("expected.", ())):
-                raise ValueError(slip)
+            elif unknown := list(fields.get("other.", ())):  # A mistyped `approve` would approve.
+                raise ValueError(f"a draft has no field {unknown[0]!r}. Tags go under `tags`")
+            elif typo := _misspelled(fields.get("expected.", ())):
+                raise ValueError(typo)
             elif not fields.get("origin"):
                 raise ValueError("it has no origin. For a file of cases, use `ledger cases add`")
             else:

@@ -67,7 +67,7 @@ def extract_drafts(workspace: Workspace, run: str, output: File, options: Extrac
                     Draft(reviewable(case), origin, reasons, causes, seen, case_digest(case))
                 )
                 holdout += [name] if case.role == "holdout" else []
-    return _written(output, drafts, timeline.suite.name, origin, _holdout_note(holdout))
+    return _write(output, drafts, timeline.suite.name, origin, _holdout_note(holdout))
 
 
 def _share(given: Figure) -> int:
@@ -118,7 +118,7 @@ def _reasons(case: Case, result: Result, least_coverage: int) -> Iterator[str]:
 
 def _observed(case: Case, result: Result, trials: int) -> dict[str, Any]:
     def excerpt(text: str) -> str:
-        return text[:_LONGEST_EXCERPT] + "…" * (len(text) > _LONGEST_EXCERPT)
+        return text[:_LONGEST_EXCERPT] + "…" if len(text) > _LONGEST_EXCERPT else text
 
     details, scores = Details.unpack(result.details), scores_of(case, result)
     items = (sources.ranked_items(result) or ())[:_MOST_SOURCES]
@@ -140,39 +140,38 @@ def _observed(case: Case, result: Result, trials: int) -> dict[str, Any]:
 def feedback_drafts(workspace: Workspace, file: File, output: File, options: Reading) -> Drafted:
     """One draft for each question in each scope. If that is a case already, it has its id."""
     (feedback,) = read_each([file], with_defaults(Reading, options), read_feedback)
-    alike: dict[str, list[Complaint]] = {}
+    grouped: dict[str, list[Complaint]] = {}
     for complaint in feedback.complaints:
-        alike.setdefault(_asked(complaint.question, complaint.scope), []).append(complaint)
+        grouped.setdefault(_question_key(complaint.question, complaint.scope), []).append(complaint)
     known, origin = _cases_by_question(workspace), f"{FEEDBACK} {Path(feedback.source).name}"
     drafts = [
-        _complained_of(key, complaints, known.get(key), origin) for key, complaints in alike.items()
+        _feedback_draft(key, complaints, known.get(key), origin)
+        for key, complaints in grouped.items()
     ]
-    repeats, existing = (
-        len(feedback.complaints) - len(drafts),
-        [known[k] for k in alike if k in known],
-    )
+    repeats = len(feedback.complaints) - len(drafts)
+    existing = [known[key] for key in grouped if key in known]
     notes = [f"{counted(repeats, 'repeated question')} merged"] if repeats else []
-    if feedback.contented:
-        notes.append(f"{counted(feedback.contented, 'row')} with no thumbs-down left out")
+    if feedback.left_out:
+        notes.append(f"{counted(feedback.left_out, 'row')} with no thumbs-down left out")
     if existing:
         notes.append(f"cases already, which approval revises: {listed([c.id for c in existing])}")
     notes += _holdout_note([case.id for case in existing if case.role == "holdout"])
-    return _written(output, drafts, workspace.suite, origin, notes)
+    return _write(output, drafts, workspace.suite, origin, notes)
 
 
-def _asked(question: str, scope: dict[str, str]) -> str:
+def _question_key(question: str, scope: dict[str, str]) -> str:
     return short_id(digest_of([normalize(question) or question, scope]))
 
 
 def _cases_by_question(workspace: Workspace) -> dict[str, Case]:
-    """Feedback can be drafted before there is a ledger."""
+    """The suite's release cases, by question and scope. There may be no ledger yet."""
     backend = workspace.database.backend
     if isinstance(backend, Sqlite) and not backend.exists():
         return {}
     with workspace.database.rehearse() as connection:
         cases = _current_cases(connection, all_suites(connection), workspace.suite or DEFAULT_SUITE)
     return {
-        _asked(case.question, scope_of(case.tags)): case
+        _question_key(case.question, scope_of(case.tags)): case
         for case in reversed(cases)
         if case.question and not isinstance(case.question, Erased)
         if case.role in RELEASE_ROLES and case.tags.get("turn") != "follow-up"
@@ -184,8 +183,8 @@ def _current_cases(connection: Connection, suites: list[Suite], name: str) -> li
     return list(read_cases(connection, version).values())
 
 
-def _complained_of(key: str, complaints: list[Complaint], case: Case | None, origin: str) -> Draft:
-    """A complaint says that an answer was wrong, not what is right: it sets no expectation."""
+def _feedback_draft(key: str, complaints: list[Complaint], case: Case | None, origin: str) -> Draft:
+    """A draft with no expectation, since a complaint does not say what the right answer is."""
     seen = {
         "comments": list(dict.fromkeys(c.comment for c in complaints if c.comment)),
         "answers": list(dict.fromkeys(c.answer for c in complaints if c.answer)),
@@ -206,7 +205,7 @@ def _holdout_note(names: Sequence[str]) -> list[str]:
     return [f"{moves}: {listed(names)}"] if names else []
 
 
-def _written(
+def _write(
     output: File, drafts: list[Draft], suite: str | None, origin: str, notes: list[str]
 ) -> Drafted:
     path = write_drafts(output, [replace(draft, suite=suite) for draft in drafts], origin)

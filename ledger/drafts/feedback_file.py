@@ -29,11 +29,11 @@ class FeedbackFile(Record, frozen=True):
     source: str
     complaints: list[Complaint]
     # Rows that were rated up, or not rated.
-    contented: int
+    left_out: int
 
 
 def _is_up(value: object) -> bool:
-    """Stars are refused: 1 would be the worst there, and the best here."""
+    """Reads a thumbs-up or down. Stars are refused: one star is the worst, but here 1 is up."""
     spelled = str(value).strip().removesuffix(".0")
     if spelled in _BY_NUMBER:
         return _BY_NUMBER[spelled]
@@ -67,7 +67,7 @@ def read_feedback(source: Source) -> FeedbackFile:
         other = fields.get("other.", {}).items()
         plain = {name: values.text(v) for name, v in other if not isinstance(v, dict | list)}
         scope = scope_of({name: value.strip() for name, value in plain.items() if value})
-        said = fields.get("comment"), fields.get("answer"), fields.get("sources", [])
-        complaints.append(Complaint(fields["question"].strip(), *said, scope))
+        details = fields.get("comment"), fields.get("answer"), fields.get("sources", [])
+        complaints.append(Complaint(fields["question"].strip(), *details, scope))
     layout.finish(rows)
     return FeedbackFile(source.name, complaints, rows - len(complaints))

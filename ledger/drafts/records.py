@@ -1,4 +1,4 @@
-"""Drafts: failures and complaints on their way, through a person, to being cases."""
+"""Drafts: failures and complaints that become cases once a person approves them."""
 
 from decimal import Decimal
 from typing import Annotated, Any, TypedDict
@@ -64,7 +64,7 @@ def reviewable(case: Case) -> Case:
 
 
 def case_digest(case: Case) -> str:
-    """Of the reviewable part, and the same once its texts are erased."""
+    """A digest of the reviewable part, which stays the same when its texts are erased."""
     own = reviewable(case)
     texts = text_hash(own.question), text_hash(own.expectations.pack())
     flags = own.family, own.critical, own.required_mode, own.allowed

@@ -1,4 +1,4 @@
-"""Two answers as pieces, each marked if the other answer lacks it."""
+"""Splits two answers into pieces, and marks each piece that the other answer lacks."""
 
 import re
 from collections.abc import Sequence
@@ -19,10 +19,10 @@ def differences(before: str, after: str) -> tuple[Pieces, Pieces]:
     spans = _spans([word.strip() for word in old], [word.strip() for word in new])
     sides: tuple[Pieces, Pieces] = [], []
     for at, (same, both) in enumerate(spans):
-        # One word in common between two changes is chance, and would only break them up.
-        chance = 0 < at < len(spans) - 1 and len(old[both[0]]) == 1
+        # A single shared word between two changes is a coincidence, so it joins the change.
+        coincidence = 0 < at < len(spans) - 1 and len(old[both[0]]) == 1
         for side, words, span in zip(sides, (old, new), both, strict=True):
-            _add(side, "".join(words[span]), differs=chance or not same)
+            _add(side, "".join(words[span]), differs=coincidence or not same)
     return sides
 
 
@@ -37,8 +37,8 @@ def _spans(old: list[str], new: list[str]) -> list[tuple[bool, tuple[slice, slic
     if len(old) * len(new) <= _MOST_PAIRS:
         steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
         return [(tag == "equal", (slice(a, b), slice(c, d))) for tag, a, b, c, d in steps]
-    head = shared_start(old, new)
-    tail = shared_start(old[head:][::-1], new[head:][::-1])
+    head = common_prefix_length(old, new)
+    tail = common_prefix_length(old[head:][::-1], new[head:][::-1])
     old_end, new_end = len(old) - tail, len(new) - tail
     return [
         (True, (slice(head), slice(head))),
@@ -47,6 +47,6 @@ def _spans(old: list[str], new: list[str]) -> list[tuple[bool, tuple[slice, slic
     ]
 
 
-def shared_start(old: Sequence[str], new: Sequence[str]) -> int:
+def common_prefix_length(old: Sequence[str], new: Sequence[str]) -> int:
     unlike = (at for at, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
     return next(unlike, min(len(old), len(new)))

@@ -26,7 +26,7 @@ _PARTS = {"files": ("file",), "chunks": ("chunk",), "faqEntries": ("FAQ entry", 
 
 
 def audit_page(audit: Audit, most: int | None = BRIEF_FINDINGS) -> Page:
-    """`most` is how many findings it shows."""
+    """Shows at most `most` findings; None shows them all."""
     against = f" against {audit.baseline}" if audit.baseline else ""
     parts = ", ".join(counted(count, *_PARTS[part]) for part, count in audit.audited.items())
     page: Page = [
@@ -36,10 +36,8 @@ def audit_page(audit: Audit, most: int | None = BRIEF_FINDINGS) -> Page:
             f"Decision {audit.decision_id}, policy {audit.provenance.policy_name}."
         ),
     ]
-    if telling := [gate for gate in audit.gates if gate.status == "fail" or gate.observed]:
-        rows = [
-            (gate_state(gate), gate.id, shown(gate.observed), gate.required) for gate in telling
-        ]
+    if with_findings := [gate for gate in audit.gates if gate.status == "fail" or gate.observed]:
+        rows = [(gate_state(g), g.id, shown(g.observed), g.required) for g in with_findings]
         page += [Heading("Gates"), Table(("", "gate", "found", "allowed"), rows, figures=(2,))]
     chosen = _sample(audit.findings, most)
     page += [Heading("Findings"), *map(_finding, chosen)] if chosen else []
@@ -51,7 +49,7 @@ def audit_page(audit: Audit, most: int | None = BRIEF_FINDINGS) -> Page:
 
 
 def _sample(findings: list[Finding], most: int | None) -> list[Finding]:
-    """Some of every kind, so that a thousand short chunks cannot hide one contradiction."""
+    """Takes from each kind in turn, so that a thousand short chunks cannot hide one conflict."""
     by_kind: dict[str, list[int]] = defaultdict(list)
     for at, finding in enumerate(findings):
         by_kind[finding.kind].append(at)
@@ -96,6 +94,6 @@ def _next_step(audit: Audit) -> Command:
 
 
 def finding_rows(audit: Audit) -> list[Row]:
-    """With the same columns whatever was found."""
+    """The CSV rows, with the same columns whatever was found."""
     blank = dict.fromkeys(Finding.__struct_encode_fields__)
     return [blank | row for row in plain_data(audit.findings)]

@@ -6,7 +6,7 @@ from ledger.model.decision import CaseReport, Decision, ResultReport
 from ledger.model.names import listed
 from ledger.model.numbers import Number, shown
 from ledger.model.runs import Evidence
-from ledger.reports.answer_diff import shared_start
+from ledger.reports.answer_diff import common_prefix_length
 from ledger.reports.page import clipped
 from ledger.reports.terminal import inert, width_of
 
@@ -18,40 +18,43 @@ _BRIEF_TEXT, _BRIEF_ITEMS, _MOST_DOCUMENTS, _LEAD_IN = 160, 3, 5, 25
 def case_facts(
     decision: Decision, case: CaseReport, *, full: bool, abstained: bool = False
 ) -> list[Fact]:
-    def some(facts: list[Fact]) -> list[Fact]:
+    def first_few(facts: list[Fact]) -> list[Fact]:
         if full or len(facts) <= _BRIEF_ITEMS:
             return facts
         return [*facts[: _BRIEF_ITEMS - 1], ("", f"… and {len(facts) - _BRIEF_ITEMS + 1:,} more")]
 
     broken = sorted(case.violations, key=lambda violation: not violation.blocking)
-    facts = some([("broke" if v.blocking else "noted", f"{v.gate_id}: {v.text}") for v in broken])
-    facts += [("noted", "it abstained, though it should be answered")] * abstained
-    facts += some([("cause", joined(cause.stage, cause.text)) for cause in case.diagnosis])
-    facts += some([("evidence", evidence_text(item)) for item in untold_evidence(case)])
+    facts = first_few(
+        [("broke" if v.blocking else "noted", f"{v.gate_id}: {v.text}") for v in broken]
+    )
+    if abstained:
+        facts.append(("noted", "it abstained, though it should be answered"))
+    facts += first_few([("cause", joined(cause.stage, cause.text)) for cause in case.diagnosis])
+    facts += first_few([("evidence", evidence_text(item)) for item in extra_evidence(case)])
     facts += [("question", case.question)] if case.question else []
     if (full or not case.violations) and (scores := _scores(decision, case, full)):
         facts.append(("scores", scores))
     answers = [
         fact
         for side, trials in (("baseline", case.baseline), ("candidate", case.candidate))
-        for trial in (trials if full else _telling(trials))
+        for trial in (trials if full else _worst_trial(trials))
         for fact in _answer(side + (f" #{trial.trial}" if len(trials) > 1 else ""), trial, full)
     ]
     if full:
         return [*facts, *answers, *_documents(case)]
-    return [(label, _brief(text)) for label, text in facts + _from_their_parting(answers)]
+    return [(label, _brief(text)) for label, text in facts + _skip_common_start(answers)]
 
 
 def _brief(text: str) -> str:
-    """Two lines, which hold half as many Chinese characters."""
+    """Cuts the text to about two terminal lines. A Chinese character takes two columns."""
     short = clipped(text, _BRIEF_TEXT)
     return clipped(text, _BRIEF_TEXT * len(short) // max(width_of(inert(short)), len(short), 1))
 
 
-def _from_their_parting(answers: list[Fact]) -> list[Fact]:
-    """Two long answers that begin alike would be cut before they differ."""
+def _skip_common_start(answers: list[Fact]) -> list[Fact]:
+    """Drops a long start that both answers share, or both would be cut before they differ."""
     texts = [text for _, text in answers]
-    shared = shared_start(*texts) if len(set(texts)) == len(texts) == 2 else 0
+    shared = common_prefix_length(*texts) if len(set(texts)) == len(texts) == 2 else 0
     if shared <= 2 * _LEAD_IN or all(_brief(text) == text for text in texts):
         return answers
     return [(label, "…" + text[shared - _LEAD_IN :]) for label, text in answers]
@@ -66,11 +69,11 @@ def evidence_text(item: Evidence) -> str:
     return joined(item.kind.replace("_", " ") + about, item.text)
 
 
-def untold_evidence(case: CaseReport) -> list[Evidence]:
-    """The candidate's evidence that the diagnosis has not already put into words."""
-    told = " ".join(cause.text for cause in case.diagnosis)
+def extra_evidence(case: CaseReport) -> list[Evidence]:
+    """The candidate's evidence, except what the diagnosis already quotes."""
+    diagnosis = " ".join(cause.text for cause in case.diagnosis)
     found = dict.fromkeys(item for trial in case.candidate for item in trial.evidence)
-    return [item for item in found if not item.text or item.text not in told]
+    return [item for item in found if not item.text or item.text not in diagnosis]
 
 
 def score_text(scores: dict[str, Number | None], metric: str) -> str:
@@ -93,14 +96,15 @@ def _scores(decision: Decision, case: CaseReport, full: bool) -> str:
     )
 
 
-def _telling(trials: list[ResultReport]) -> list[ResultReport]:
-    """One trial: a faulty one, if there is any."""
+def _worst_trial(trials: list[ResultReport]) -> list[ResultReport]:
+    """A list of one trial: the first that failed or leaked a document, or else the first."""
     return sorted(trials, key=lambda t: t.status == "ok" and not t.forbidden_document_ids)[:1]
 
 
 def _answer(label: str, trial: ResultReport, full: bool) -> Iterator[Fact]:
-    parts = [f"({joined(trial.status, trial.error)})"] * (trial.status != "ok")
-    parts += ["(abstained)"] * (trial.response_mode == "abstain")
+    parts = [f"({joined(trial.status, trial.error)})"] if trial.status != "ok" else []
+    if trial.response_mode == "abstain":
+        parts.append("(abstained)")
     if text := " ".join([*parts, trial.answer or ""]).strip():
         yield label, text
     read, cited = trial.context_document_ids, trial.citation_document_ids

@@ -1,11 +1,11 @@
-"""A suite's history as one HTML file. Its cases travel as data, drawn as they are needed."""
+"""A suite's history as one HTML file. Its cases are embedded as data, and drawn on demand."""
 
 from ledger.model.dashboard import CaseTrack, Dashboard, State
 from ledger.model.metrics import CITED, SIGNALS
 from ledger.model.numbers import Number, shown
 from ledger.reports.charts import Scale, slots
 from ledger.reports.html import document
-from ledger.reports.page import clipped, command_line
+from ledger.reports.page import case_flags, clipped, command_line
 from ledger.reports.terminal import inert
 
 _LETTERS: dict[State, str] = {
@@ -28,25 +28,25 @@ def dashboard_html(dashboard: Dashboard) -> str:
     trends = {
         name: values
         for name, values in means.items()
-        if name in dashboard.tracked or name not in SIGNALS or _tells(name, values)
+        if name in dashboard.tracked or name not in SIGNALS or _ever_faulty(name, values)
     }
     return document(
         "dashboard",
         d=dashboard,
         trends=trends,
         xs=slots(len(dashboard.runs)),
-        labelled=_labelled(len(dashboard.runs)),
+        labelled=_axis_positions(len(dashboard.runs)),
         data=_data(dashboard),
         Scale=Scale,
     )
 
 
-def _tells(signal: str, means: list[Number | None]) -> bool:
-    """Every run has the signals, and one that is always at its best says nothing."""
+def _ever_faulty(signal: str, means: list[Number | None]) -> bool:
+    """Every run has every signal, so one that was always perfect is not worth a chart."""
     return bool({*means} - {None, 1 if signal == CITED else 0})
 
 
-def _labelled(runs: int) -> list[int]:
+def _axis_positions(runs: int) -> list[int]:
     """The positions of the runs that an axis numbers: the first, and round ones."""
     steps = (size * 10**power for power in range(9) for size in (1, 2, 5))
     step = next(step for step in steps if step * 8 >= runs)
@@ -54,7 +54,7 @@ def _labelled(runs: int) -> list[int]:
 
 
 def _data(dashboard: Dashboard) -> dict[str, object]:
-    """Lists rather than objects, and each reason for a block once, to keep the file small."""
+    """The script's data. To keep the file small, it uses lists and holds each reason once."""
     positions = {point.run: at for at, point in enumerate(dashboard.runs)}
     reasons: dict[str, int] = {}
 
@@ -69,7 +69,7 @@ def _data(dashboard: Dashboard) -> dict[str, object]:
             "id": case.case_id,
             "name": inert(case.case_id),
             "question": inert(clipped(case.question or "", _LONGEST_QUESTION)),
-            "flags": ["critical"] * case.critical + [case.role] + ["retired"] * case.retired,
+            "flags": case_flags(case.role, critical=case.critical, retired=case.retired),
             "times": case.times_regressed,
             "since": positions.get(case.regressed_since or ""),
             "states": "".join(_LETTERS[state] for state in case.states),

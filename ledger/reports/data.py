@@ -25,7 +25,7 @@ def as_json(data: object) -> str:
 
 
 def columns_of(record: type[msgspec.Struct]) -> list[str]:
-    """The header for an empty list of these. A mapping's columns depend on its keys."""
+    """The CSV header for no rows. A mapping is left out, since its keys are its columns."""
     fields = msgspec.structs.fields(record)
     return [field.encode_name for field in fields if get_origin(field.type) is not dict]
 
@@ -54,24 +54,20 @@ def _flattened(row: Row) -> Row:
 def _cell(value: object) -> object:
     if isinstance(value, bool | list | tuple | dict):
         return json.dumps(value, ensure_ascii=False)
-    runnable = isinstance(value, str) and value.lstrip()[:1] in ("=", "+", "-", "@")
-    return f"'{value}" if runnable or str(value)[:1] in ("\t", "\r") else value
+    is_formula = isinstance(value, str) and value.lstrip()[:1] in ("=", "+", "-", "@")
+    return f"'{value}" if is_formula or str(value)[:1] in ("\t", "\r") else value
 
 
 def case_rows(listing: CaseListing) -> list[Row]:
-    """As a case file has them, so that `cases add` takes the output back."""
+    """The cases in the layout of a case file, so that `cases add` can read the output."""
     rows = []
     for row in plain_data(listing.cases):
         labels = {
             f"expected_{snake(name)}": value for name, value in row.pop("expectedLabels").items()
         }
         absent: tuple[object, ...] = (None, (), [], {})
-        rows.append(
-            {
-                k: v
-                for k, v in row.items()
-                if v not in absent or (k == "allowedDocumentIds" and v is not None)
-            }
-            | labels
-        )
+        if row["allowedDocumentIds"] is None:  # An empty allow-list stays: it allows nothing.
+            del row["allowedDocumentIds"]
+        given = {k: v for k, v in row.items() if v not in absent or k == "allowedDocumentIds"}
+        rows.append(given | labels)
     return rows

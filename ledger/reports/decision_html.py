@@ -30,11 +30,11 @@ class ChangeChart(Record, frozen=True):
     metric: str
     # The cases that moved, worst first, each with its change.
     bars: list[tuple[CaseReport, Number]]
-    # Where each critical case stands among them.
+    # The critical cases among them, each with its x position.
     critical: list[tuple[float, CaseReport, Number]]
     sampled: bool
     scale: Scale
-    # Few enough to give each a row and its name.
+    # Whether there are so few bars that each gets a row and a name.
     named: bool
 
 
@@ -43,8 +43,8 @@ class Side(Record, frozen=True):
     pieces: Pieces
 
     @property
-    def speaks(self) -> bool:
-        """Whether there is more to it than scores."""
+    def has_details(self) -> bool:
+        """Whether the result has anything to show besides its scores."""
         result = self.result
         return result is not None and bool(
             result.answer
@@ -56,7 +56,7 @@ class Side(Record, frozen=True):
 
 
 def decision_html(decision: Decision) -> str:
-    metrics = decision_page.metrics_in_order(decision, quiet_signals=False)
+    metrics = decision_page.metrics_in_order(decision, all_signals=False)
     failed = {gate.metric for gate in decision.gates if gate.status == "fail"}
     leading = [name for name in metrics if decision.metrics[name].is_default or name in failed]
     leading = sorted(leading, key=lambda name: name == "error")[:_MOST_CHARTS] or metrics[:1]
@@ -102,10 +102,10 @@ def _rows(decision: Decision) -> list[Row]:
             return "regressed" if worse else "improved"
         return "unchanged" if case.changes else "unpaired" if decision.baseline else "no fault"
 
-    judged = [(case, outcome(case)) for case in decision.cases]
-    quiet = {"improved": 1, "unpaired": 2, "unchanged": 3, "no fault": 3}
-    judged.sort(key=lambda pair: quiet.get(pair[1], 0))
-    return [Row(case, at, word) for at, (case, word) in enumerate(judged[:MOST_CASES], 1)]
+    outcomes = [(case, outcome(case)) for case in decision.cases]
+    sorts_later = {"improved": 1, "unpaired": 2, "unchanged": 3, "no fault": 3}
+    outcomes.sort(key=lambda pair: sorts_later.get(pair[1], 0))
+    return [Row(case, at, word) for at, (case, word) in enumerate(outcomes[:MOST_CASES], 1)]
 
 
 def _change_chart(decision: Decision, metric: str) -> ChangeChart:
@@ -113,7 +113,7 @@ def _change_chart(decision: Decision, metric: str) -> ChangeChart:
     sign = -1 if decision.metrics[metric].lower_is_better else 1
     moved.sort(key=lambda bar: (sign * bar[1], not bar[0].critical))
     bars = [moved[at] for at in thinned(len(moved), _MOST_BARS)]
-    # Each stands at its own rank, so that a sample of bars keeps the true proportions.
+    # Positions come from all the moved cases, so that they stay true when bars are sampled.
     critical = [
         (x, *bar) for x, bar in zip(slots(len(moved)), moved, strict=True) if bar[0].critical
     ]
@@ -130,11 +130,11 @@ def _change_chart(decision: Decision, metric: str) -> ChangeChart:
 def _slices_of(decision: Decision, metric: str) -> list[SliceReport]:
     sign = -1 if decision.metrics[metric].lower_is_better else 1
 
-    def standing(part: SliceReport) -> tuple[Number, Number]:
+    def worst_first(part: SliceReport) -> tuple[Number, Number]:
         means = part.metrics[metric]
         return sign * (means.mean_gain or 0), sign * (means.candidate_mean or 0)
 
-    return sorted((part for part in decision.slices if part.metrics[metric].count), key=standing)
+    return sorted((part for part in decision.slices if part.metrics[metric].count), key=worst_first)
 
 
 def _trials(case: CaseReport) -> Iterator[tuple[Side, Side]]:
@@ -154,11 +154,9 @@ def _trials(case: CaseReport) -> Iterator[tuple[Side, Side]]:
 
 def _curve(fit: CalibrationReport) -> tuple[Scale, Scale, str]:
     """The axes and the line of cost against threshold."""
-    ordered = sorted(fit.candidates, key=lambda trial: trial.threshold)
+    ordered = sorted(fit.candidates, key=lambda point: point.threshold)
     kept = set(thinned(len(ordered), _CURVE_POINTS))
-    trials = [
-        t for at, t in enumerate(ordered) if at in kept or t.threshold == fit.chosen_threshold
-    ]
-    costs = [trial.weighted_error for trial in trials]
-    across, up = Scale.covering(t.threshold for t in trials), Scale.covering([0, *costs])
-    return across, up, up.path([across.x(trial.threshold) for trial in trials], costs)
+    drawn = [t for at, t in enumerate(ordered) if at in kept or t.threshold == fit.chosen_threshold]
+    costs = [point.weighted_error for point in drawn]
+    x_axis, y_axis = Scale.covering(t.threshold for t in drawn), Scale.covering([0, *costs])
+    return x_axis, y_axis, y_axis.path([x_axis.x(point.threshold) for point in drawn], costs)

@@ -20,6 +20,7 @@ from ledger.reports.page import (
     Table,
     Title,
     arrow,
+    case_flags,
     command_line,
 )
 
@@ -32,13 +33,10 @@ def decision_page(
 ) -> Page:
     """`gate` prints it briefly; `show decision` in full."""
     against = f" against {decision.baseline}" if decision.baseline else ""
+    subject = decision.candidate + against
     page: Page = [
-        Title(
-            decision.decision,
-            f"{decision.candidate}{against}",
-            "good" if decision.passed else "bad",
-        ),
-        Paragraph(_outline(decision)),
+        Title(decision.decision, subject, "good" if decision.passed else "bad"),
+        Paragraph(_summary(decision)),
         *_gates(decision, full),
         *_cases(decision, full, most),
         *_metrics(decision, full),
@@ -54,7 +52,7 @@ def decision_page(
     return [*page, *_next_steps(decision, full)]
 
 
-def _outline(decision: Decision) -> str:
+def _summary(decision: Decision) -> str:
     parts = [f"Decision {decision.decision_id}, policy {decision.provenance.policy_name}."]
     regressed = f", {len(decision.regressed_case_ids):,} regressed" if decision.baseline else ""
     parts.append(f"{counted(decision.case_count, 'case')}{regressed}.")
@@ -76,31 +74,31 @@ def gates_in_order(decision: Decision) -> list[GateReport]:
 
 def gate_notes(gate: GateReport) -> list[str]:
     failing = [f"{g.name} ({shown(g.observed)})" for g in gate.groups if not g.passed]
-    return [f"Fails in {listed(failing, 6)}."] * bool(failing) + gate.notes
+    return [f"Fails in {listed(failing, 6)}.", *gate.notes] if failing else gate.notes
 
 
 def _observed(gate: GateReport) -> str:
-    """A figure that meets its bound would not explain a block."""
-    lost = len(gate.unmeasured_case_ids)
-    return shown(gate.observed) + (f" ({lost:,} unmeasured)" if lost else "")
+    """The figure and the count of unmeasured cases, which fail a gate whatever the figure is."""
+    unmeasured = len(gate.unmeasured_case_ids)
+    return shown(gate.observed) + (f" ({unmeasured:,} unmeasured)" if unmeasured else "")
 
 
 def _gates(decision: Decision, full: bool) -> Iterator[Block]:
-    judged = [gate for gate in gates_in_order(decision) if gate.status != "skipped"]
-    failed = [gate for gate in judged if gate.status == "fail"]
-    rowed = judged if full or len(judged) <= _BRIEF_GATES else failed
-    rows = [(gate_state(g), g.id, g.measure, _observed(g), g.required) for g in rowed]
+    applied = [gate for gate in gates_in_order(decision) if gate.status != "skipped"]
+    failed = [gate for gate in applied if gate.status == "fail"]
+    in_table = applied if full or len(applied) <= _BRIEF_GATES else failed
+    rows = [(gate_state(g), g.id, g.measure, _observed(g), g.required) for g in in_table]
     yield Heading("Gates")
     if rows:
         yield Table(("", "gate", "measure", "observed", "required"), rows, figures=(3,))
-    said: dict[str, list[str]] = defaultdict(list)  # Gates with the same thing to say share a line.
-    for gate in judged:
+    ids_by_note: dict[str, list[str]] = defaultdict(list)  # Gates with one note share a line.
+    for gate in applied:
         named = gate.status == "fail" and (full or (gate.blocking and not gate.failing_groups))
         cases = listed(gate.violating_case_ids, 20 if full else 3) if named else ""
         for note in filter(None, [cases, *gate_notes(gate)]):
-            said[note].append(gate.id)
-    notes = [f"{', '.join(ids)}: {note}" for note, ids in said.items()]
-    if passed := [gate.id for gate in judged[len(rowed) :]]:
+            ids_by_note[note].append(gate.id)
+    notes = [f"{', '.join(ids)}: {note}" for note, ids in ids_by_note.items()]
+    if passed := [gate.id for gate in applied[len(in_table) :]]:
         notes.append(f"{counted(len(passed), 'gate')} passed: {listed(passed, 3)}.")
     if decision.skipped_gate_ids:
         notes.append(f"Skipped, with nothing to judge: {', '.join(decision.skipped_gate_ids)}.")
@@ -115,7 +113,7 @@ def _cases(decision: Decision, full: bool, most: int | None) -> Iterator[Block]:
         tolerated = ", none of which blocks" if decision.passed else ""
         yield Heading(("Cases" if full else "Worst cases") + tolerated)
     for case in cases:
-        flags = ", ".join(["critical"] * case.critical + [case.role])
+        flags = ", ".join(case_flags(case.role, critical=case.critical))
         facts = case_facts(decision, case, full=full, abstained=case.case_id in abstained)
         yield Facts(f"{case.case_id} ({flags})", facts)
     if rest := len(flagged) - len(cases) + decision.omitted_cases:
@@ -124,61 +122,62 @@ def _cases(decision: Decision, full: bool, most: int | None) -> Iterator[Block]:
         )
 
 
-def metrics_in_order(decision: Decision, *, quiet_signals: bool) -> list[str]:
-    """The failed, the gated, the default, and then the rest; any that fell, first."""
+def metrics_in_order(decision: Decision, *, all_signals: bool) -> list[str]:
+    """Failed metrics, then gated, default and other ones; within each, the regressed first."""
     failed = {gate.metric for gate in decision.gates if gate.status == "fail"}
     gated = {gate.metric for gate in decision.gates if gate.status != "skipped"} - {ERROR}
 
-    def weight(name: str) -> tuple[bool, ...]:
+    def sort_key(name: str) -> tuple[bool, ...]:
         metric = decision.metrics[name]
         return name not in failed, name not in gated, not metric.is_default, not metric.regressed
 
     return [
         name
-        for name in sorted(decision.metrics, key=weight)
-        if quiet_signals
+        for name in sorted(decision.metrics, key=sort_key)
+        if all_signals
         or name not in SIGNALS
-        or not all(weight(name))
+        or not all(sort_key(name))
         or decision.metrics[name].improved
     ]
 
 
 def interval_text(interval: Sequence[float] | None) -> str:
-    """To three or four figures, which is all that an interval knows."""
+    """Rounds to three or four significant figures, since an interval is no more precise."""
     ends = (shown(float(f"{end:.{3 if abs(end) < 1 else 4}g}")) for end in interval or ())
     return " to ".join(ends)
 
 
 def _metric_row(label: str, means: Means) -> tuple[str, ...]:
-    whole, paired = means if isinstance(means, MetricReport) else None, means.mean_gain is not None
-    unmeasured = f" ({whole.unmeasured:,} unmeasured)" if whole and whole.unmeasured else ""
+    overall = means if isinstance(means, MetricReport) else None
+    paired = means.mean_gain is not None
+    unmeasured = f" ({overall.unmeasured:,} unmeasured)" if overall and overall.unmeasured else ""
     return (
         label,
         f"{means.count:,}{unmeasured}",
         shown(means.baseline_mean) if paired else "",
         shown(means.candidate_mean),
         shown(means.mean_gain, signed=True) if paired else "",
-        interval_text(whole.interval) if whole else "",
+        interval_text(overall.interval) if overall else "",
         f"{means.improved:,}/{means.regressed:,}" if paired else "",
-        f"{whole.sign_test_p:.2g}" if whole and whole.sign_test_p is not None else "",
+        f"{overall.sign_test_p:.2g}" if overall and overall.sign_test_p is not None else "",
     )
 
 
 def _metrics(decision: Decision, full: bool) -> Iterator[Block]:
-    names, rows = metrics_in_order(decision, quiet_signals=full), []
-    rowed = names if full else names[:_BRIEF_METRICS]
-    for name in rowed:
+    names, rows = metrics_in_order(decision, all_signals=full), []
+    in_table = names if full else names[:_BRIEF_METRICS]
+    for name in in_table:
         metric = decision.metrics[name]
         rows.append(_metric_row(f"{name} {arrow(metric.lower_is_better)}", metric))
-        if full or len(rowed) <= 2:
+        if full or len(in_table) <= 2:
             rows += [_metric_row(f"· {role}", means) for role, means in metric.by_role.items()]
     if not rows:
         return
     yield Heading("Metrics (↑ higher is better, ↓ lower)")
     means = "cases", "baseline", "candidate", "change"
     yield Table(("metric", *means, "95% interval", "better / worse", "sign p"), rows, range(1, 8))
-    notes = metric_notes(decision, rowed if full else rowed[:1])
-    if rest := len(names) - len(rowed):
+    notes = metric_notes(decision, in_table if full else in_table[:1])
+    if rest := len(names) - len(in_table):
         notes.insert(0, f"… and {rest:,} more, which `ledger show decision` lists.")
     if notes:
         yield Paragraph(" ".join(notes))
@@ -195,10 +194,11 @@ def metric_notes(decision: Decision, names: Sequence[str]) -> list[str]:
     if (rewrites := decision.metrics.get(QUERY_REWRITTEN)) and rewrites.candidate_mean is not None:
         turns = counted(rewrites.count, "follow-up")
         notes.append(f"The query was rewritten in {rewrites.candidate_mean:.0%} of {turns}.")
-    notes += ["The sign test assumes independent cases."] if decision.baseline else []
-    return notes + [f"The slowest stage is {decision.slowest_stage}."] * bool(
-        decision.slowest_stage
-    )
+    if decision.baseline:
+        notes.append("The sign test assumes independent cases.")
+    if decision.slowest_stage:
+        notes.append(f"The slowest stage is {decision.slowest_stage}.")
+    return notes
 
 
 def provenance_facts(decision: Decision) -> Facts:
@@ -215,12 +215,7 @@ def provenance_facts(decision: Decision) -> Facts:
     for fit in decision.calibrations:
         wrong = f"false accepts: {listed(fit.residual_false_accept_ids) or 'none'}; "
         wrong += f"false rejects: {listed(fit.residual_false_reject_ids) or 'none'}"
-        items.append(
-            (
-                "calibration",
-                f"{fit.name}, threshold {fit.chosen_threshold}; {wrong}",
-            )
-        )
+        items.append(("calibration", f"{fit.name}, threshold {fit.chosen_threshold}; {wrong}"))
     gates = ", ".join(f"{kind} v{version}" for kind, version in source.gate_versions.items())
     items += [("versions", f"ledger {source.package_version}; {gates}"), ("digest", source.digest)]
     return Facts("Provenance", items)

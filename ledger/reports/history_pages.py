@@ -16,6 +16,7 @@ from ledger.reports.page import (
     Table,
     Title,
     arrow,
+    case_flags,
     clipped,
 )
 
@@ -28,7 +29,7 @@ _BARS = "▁▂▃▄▅▆▇█"
 
 
 def sparkline(values: Sequence[Number | None]) -> str:
-    """From the least to the greatest; a dot where there is no number."""
+    """A bar for each value, scaled from the least to the greatest, and a dot for each None."""
     known = [value for value in values if value is not None]
     low, span = min(known, default=0), max(known, default=0) - min(known, default=0)
     return "".join(
@@ -39,30 +40,32 @@ def sparkline(values: Sequence[Number | None]) -> str:
 
 def _sparklines(series: Series, lower: dict[str, bool]) -> Page:
     items = []
-    for name, every in series.items():
-        values = every[-MOST_ROWS:]
+    for name, all_values in series.items():
+        values = all_values[-MOST_ROWS:]
         if len(values) > 1 and (known := [value for value in values if value is not None]):
             low, high = shown(min(known)), shown(max(known))
-            reach = f"always {low}" if low == high else f"between {low} and {high}"
-            items.append((f"{name} {arrow(lower[name])}", f"{sparkline(values)}  {reach}"))
+            span = f"always {low}" if low == high else f"between {low} and {high}"
+            items.append((f"{name} {arrow(lower[name])}", f"{sparkline(values)}  {span}"))
     return [Facts("", items[:_MOST_SPARKLINES])] if items else []
 
 
-def _telling_first(series: Series) -> Series:
-    """Few columns fit, so the metrics that moved go first, and those always at zero last."""
+def _changing_first(series: Series) -> Series:
+    """Puts the metrics that moved first and those always at zero last, as few columns fit."""
 
-    def dullness(name: str) -> tuple[bool, bool]:
+    def flatness(name: str) -> tuple[bool, bool]:
         return len(set(series[name]) - {None}) < 2, not any(series[name])
 
-    return {name: series[name] for name in sorted(series, key=dullness)}
+    return {name: series[name] for name in sorted(series, key=flatness)}
+
+
+def _headers(metrics: Sequence[str], lower: dict[str, bool]) -> list[str]:
+    return [f"{name} {arrow(lower[name])}" for name in metrics]
 
 
 def history_page(history: History) -> Page:
-    flags = ", ".join(
-        ["critical"] * history.critical + [history.role] + ["retired"] * history.retired
-    )
+    flags = ", ".join(case_flags(history.role, critical=history.critical, retired=history.retired))
     fell = {name for entry in history.runs for name in entry.regressed_metrics}
-    series = _telling_first(
+    series = _changing_first(
         {
             name: [entry.scores.get(name) for entry in history.runs]
             for name in history.lower_is_better
@@ -80,15 +83,10 @@ def history_page(history: History) -> Page:
         )
         for entry in history.runs
     ]
-    headers = (
-        "run",
-        "date",
-        *(f"{n} {arrow(history.lower_is_better[n])}" for n in names),
-        "what happened",
-    )
+    headers = "run", "date", *_headers(names, history.lower_is_better), "what happened"
     page: Page = [
         Title(history.case_id, f"({flags}) {clipped(history.question or '', 300)}"),
-        Paragraph(_story(history)),
+        Paragraph(_summary(history)),
     ]
     page += _sparklines({name: series[name] for name in ordered}, history.lower_is_better)
     page.append(Table(headers, rows, most=MOST_ROWS, keep_last=True))
@@ -99,16 +97,16 @@ def history_page(history: History) -> Page:
     return page
 
 
-def _story(history: History) -> str:
+def _summary(history: History) -> str:
     if history.first_regressed_in is None and history.dropped_across_gap_in:
         return f"In {listed(history.dropped_across_gap_in)} it was worse than when last measured."
     if history.first_regressed_in is None:
         return f"It has never regressed, in {counted(len(history.runs), 'run')}."
-    story = f"First regressed in {history.first_regressed_in}"
-    story += f"; {history.times_regressed} times in all." if history.times_regressed > 1 else "."
+    text = f"First regressed in {history.first_regressed_in}"
+    text += f"; {history.times_regressed} times in all." if history.times_regressed > 1 else "."
     if history.regressed_since:
-        return f"{story} Not recovered since {history.regressed_since}."
-    return f"{story} Recovered in {history.recovered_in}." if history.recovered_in else story
+        return f"{text} Not recovered since {history.regressed_since}."
+    return f"{text} Recovered in {history.recovered_in}." if history.recovered_in else text
 
 
 def _value(entry: HistoryEntry, metric: str) -> str:
@@ -121,9 +119,9 @@ def _value(entry: HistoryEntry, metric: str) -> str:
 
 
 def _events(entry: HistoryEntry) -> list[str]:
-    events = ["REGRESSED"] * entry.regressed + entry.marks + entry.signals
+    events = (["REGRESSED"] if entry.regressed else []) + entry.marks + entry.signals
     events += [f"blocked {one.decision_id}" for one in entry.blocked]
-    return events + ["promoted"] * entry.promoted
+    return [*events, "promoted"] if entry.promoted else events
 
 
 def regressions_page(found: Sequence[Regression]) -> Page:
@@ -132,7 +130,7 @@ def regressions_page(found: Sequence[Regression]) -> Page:
     rows = [
         (
             r.case_id,
-            "critical" * r.critical,
+            "critical" if r.critical else "",
             r.run,
             r.metric,
             shown(r.before),
@@ -143,11 +141,9 @@ def regressions_page(found: Sequence[Regression]) -> Page:
     ]
     cases, runs = len({r.case_id for r in found}), len({r.run for r in found})
     headers = "case", "", "run", "metric", "before", "after", "change"
+    where = f"in {counted(cases, 'case')} and {counted(runs, 'run')}"
     return [
-        Title(
-            counted(len(found), "regression"),
-            f"in {counted(cases, 'case')} and {counted(runs, 'run')}",
-        ),
+        Title(counted(len(found), "regression"), where),
         Table(headers, rows, figures=(4, 5, 6), most=MOST_ROWS, keep_last=True),
     ]
 
@@ -156,7 +152,8 @@ def ranking_page(ranked: Sequence[RankedCase]) -> Page:
     if not ranked:
         return [Paragraph("No regressions.")]
     rows = [
-        (r.case_id, "critical" * r.critical, r.regressions, r.last_regressed_in) for r in ranked
+        (r.case_id, "critical" if r.critical else "", r.regressions, r.last_regressed_in)
+        for r in ranked
     ]
     return [
         Title(f"{counted(len(ranked), 'case')} regressed", "most often first"),
@@ -165,7 +162,7 @@ def ranking_page(ranked: Sequence[RankedCase]) -> Page:
 
 
 def trend_page(trend: Trend) -> Page:
-    series = _telling_first(
+    series = _changing_first(
         {
             name: [p.metrics[name].mean if name in p.metrics else None for p in trend.runs]
             for name in trend.lower_is_better
@@ -176,19 +173,13 @@ def trend_page(trend: Trend) -> Page:
     for point in trend.runs:
         values = [point.metrics.get(name) for name in names]
         unmeasured = max((value.unmeasured for value in values if value), default=0)
-        events = [point.decision or "", "promoted" * point.promoted, *point.marks]
+        events = [point.decision or "", "promoted" if point.promoted else "", *point.marks]
         events.append(f"{unmeasured:,} unmeasured" if unmeasured else "")
         means = [shown(value.mean if value else None) for value in values]
         rows.append(
             (point.run, point.date[:10], *means, point.regressed, "; ".join(filter(None, events)))
         )
-    headers = (
-        "run",
-        "date",
-        *(f"{n} {arrow(trend.lower_is_better[n])}" for n in names),
-        "regressed",
-        "",
-    )
+    headers = "run", "date", *_headers(names, trend.lower_is_better), "regressed", ""
     page: Page = [Title(f"Suite {trend.suite}", counted(len(trend.runs), "run"))]
     page += _sparklines(series, trend.lower_is_better)
     page.append(Table(headers, rows, range(2, 3 + len(names)), MOST_ROWS, keep_last=True))
@@ -202,10 +193,8 @@ def replay_page(replays: Sequence[Replay]) -> Page:
         return [Paragraph("There are no decisions to replay.")]
     differing, total = [r for r in replays if r.differences], counted(len(replays), "decision")
     if what_if := replays[0].what_if:
-        title = Title(
-            "WHAT IF",
-            f"under {what_if}, {len(differing)} of {total} would change. Nothing was stored.",
-        )
+        text = f"under {what_if}, {len(differing)} of {total} would change. Nothing was stored."
+        title = Title("WHAT IF", text)
     elif differing:
         title = Title("DIFFERS", f"{len(differing)} of {total} cannot be reproduced", "bad")
     else:
@@ -221,25 +210,14 @@ def replay_page(replays: Sequence[Replay]) -> Page:
         )
         for r in replays
     ]
-    headers = (
-        "decision",
-        "candidate",
-        "baseline",
-        "recorded",
-        "would be" if what_if else "replayed",
-        "outcome",
-    )
+    replayed = "would be" if what_if else "replayed"
+    headers = "decision", "candidate", "baseline", "recorded", replayed, "outcome"
     page: Page = [title, Table(headers, rows, most=MOST_ROWS, keep_last=True)]
     for replay in differing[-_MOST_DIFFERENCES:]:
-        blocking = (
-            [f"blocking: {listed(replay.blocking_gate_ids)}"]
-            if what_if and replay.blocking_gate_ids
-            else []
-        )
-        page += [
-            Heading(f"{replay.decision_id} ({replay.candidate})"),
-            Bullets(replay.differences + blocking),
-        ]
+        lines = list(replay.differences)
+        if what_if and replay.blocking_gate_ids:
+            lines.append(f"blocking: {listed(replay.blocking_gate_ids)}")
+        page += [Heading(f"{replay.decision_id} ({replay.candidate})"), Bullets(lines)]
     if (rest := len(differing) - _MOST_DIFFERENCES) > 0:
         page.append(Paragraph(f"… and {rest:,} earlier; --format json lists every difference."))
     return page

@@ -1,4 +1,4 @@
-"""What the HTML pages share: one file that asks for nothing, and in which text stays text."""
+"""What the HTML pages share: each is one file that loads nothing and escapes users' text."""
 
 import base64
 import hashlib
@@ -14,7 +14,7 @@ from ledger.reports.page import arrow, clipped
 from ledger.reports.terminal import spelled_out
 
 
-def _finished(value: object) -> object:
+def _printable(value: object) -> object:
     if isinstance(value, str) and not isinstance(value, Markup):
         return spelled_out(value)
     return "" if value is None else value
@@ -26,7 +26,7 @@ def _environment() -> Environment:
         loader=PackageLoader("ledger.reports"),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_finished,
+        finalize=_printable,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -40,7 +40,7 @@ def _asset(name: str) -> str:
 
 
 def document(name: str, **values: object) -> str:
-    """The page's policy lets only its own script run, should an escape ever be missed."""
+    """Renders a template. Its security policy runs only its own script, in case escaping fails."""
     script = _asset("common.js") + _asset(f"{name}.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     style = _asset("common.css") + _asset(f"{name}.css")

@@ -12,6 +12,7 @@ from ledger.reports.page import clipped
 from ledger.reports.terminal import inert
 
 _LONGEST_LINE = 2_000
+_TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def as_junit(decision: Decision) -> str:
@@ -32,12 +33,7 @@ def as_junit(decision: Decision) -> str:
         _gate(gates, gate)
     _cases(cases, decision)
     for element in (root, gates, cases):
-        for total, tag in (
-            ("tests", "testcase"),
-            ("failures", "failure"),
-            ("errors", "error"),
-            ("skipped", "skipped"),
-        ):
+        for total, tag in _TOTALS.items():
             element.set(total, str(len(element.findall(f".//{tag}"))))
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
@@ -48,7 +44,7 @@ def _test(suite: Element, name: str) -> Element:
 
 
 def _fail(test: Element, message: str, lines: list[str], *, blocking: bool) -> None:
-    """JUnit has no warning. A fault that does not block is skipped, so it is not green or red."""
+    """Marks the test failed or, if it does not block, skipped: JUnit has no warnings."""
     tag, lead = ("failure", "") if blocking else ("skipped", "Observed only: ")
     outcome = SubElement(test, tag, message=inert(clipped(lead + message, _LONGEST_LINE)))
     outcome.text = "\n".join(inert(clipped(line, _LONGEST_LINE)) for line in lines)
@@ -61,8 +57,10 @@ def _gate(suite: Element, gate: GateReport) -> None:
     elif gate.status == "pass":
         SubElement(test, "system-out").text = inert(summary)
     else:
-        cases = [f"Cases: {listed(gate.violating_case_ids, 20)}"] * bool(gate.violating_case_ids)
-        _fail(test, summary, [summary, *gate_notes(gate), *cases], blocking=gate.blocking)
+        lines = [summary, *gate_notes(gate)]
+        if gate.violating_case_ids:
+            lines.append(f"Cases: {listed(gate.violating_case_ids, 20)}")
+        _fail(test, summary, lines, blocking=gate.blocking)
 
 
 def _cases(suite: Element, decision: Decision) -> None:

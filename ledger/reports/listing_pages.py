@@ -7,6 +7,7 @@ from ledger.model.calibration import CalibrationReport
 from ledger.model.fixture_report import Check
 from ledger.model.listings import (
     CaseListing,
+    CaseSummary,
     DecisionSummary,
     Ingested,
     IngestedRun,
@@ -47,43 +48,27 @@ def ingested_page(ingested: Ingested) -> Page:
     ]
     page: Page = [Table(("run", "results", "parent", ""), rows, figures=(1,))] if rows else []
     lines = directions(ingested.runs)
-    lines += (
-        [f"The policy of suite {ingested.suite} is {ingested.policy}."] if ingested.policy else []
-    )
-    lines += [_DRY] if ingested.dry_run else []
+    if ingested.policy:
+        lines.append(f"The policy of suite {ingested.suite} is {ingested.policy}.")
+    if ingested.dry_run:
+        lines.append(_DRY)
     return [*page, Paragraph(" ".join(lines))] if lines else page
 
 
 def suite_change_page(change: SuiteChange) -> Page:
-    parts = [
-        f"{len(ids):,} {what}"
-        for what, ids in (
-            ("added", change.added),
-            ("revised", change.revised),
-            ("retired", change.retired),
-        )
-        if ids
-    ]
-    summary = ", ".join(parts) or "nothing changed"
-    return [
-        Paragraph(
-            f"Suite {change.suite}, version {change.version}: {summary}. {_DRY * change.dry_run}"
-        )
-    ]
+    changes = {"added": change.added, "revised": change.revised, "retired": change.retired}
+    parts = [f"{len(ids):,} {what}" for what, ids in changes.items() if ids]
+    summary, dry = ", ".join(parts) or "nothing changed", _DRY if change.dry_run else ""
+    return [Paragraph(f"Suite {change.suite}, version {change.version}: {summary}. {dry}")]
+
+
+def _flags(case: CaseSummary) -> str:
+    flags = {"critical": case.critical, "must abstain": case.required_mode == "abstain"}
+    return ", ".join(name for name, holds in flags.items() if holds)
 
 
 def cases_page(listing: CaseListing) -> Page:
-    rows = [
-        (
-            c.id,
-            c.role,
-            ", ".join(
-                ["critical"] * c.critical + ["must abstain"] * (c.required_mode == "abstain")
-            ),
-            c.question,
-        )
-        for c in listing.cases
-    ]
+    rows = [(case.id, case.role, _flags(case), case.question) for case in listing.cases]
     title = Title(
         f"Suite {listing.suite}", f"version {listing.version}, {counted(len(rows), 'case')}"
     )
@@ -96,11 +81,11 @@ def runs_page(runs: Sequence[RunSummary]) -> Page:
         (
             r.name,
             r.revision,
-            r.suite * several,
+            r.suite if several else "",
             r.date[:10],
             r.parent,
             r.facts.get("commit", "")[:8],
-            "baseline" * r.is_baseline,
+            "baseline" if r.is_baseline else "",
         )
         for r in runs
     ]
@@ -130,7 +115,7 @@ def run_page(run: RunReport) -> Page:
     page: Page = [
         Title(
             f"{run.name}@{run.revision}",
-            counted(len(run.results), "result") + ", the baseline" * run.is_baseline,
+            counted(len(run.results), "result") + (", the baseline" if run.is_baseline else ""),
         ),
         Facts("", [*facts, ("digest", run.digest)]),
         Table(
@@ -192,17 +177,11 @@ def journal_page(entries: Sequence[JournalEntry]) -> Page:
 
 
 def calibration_page(fit: CalibrationReport) -> Page:
-    at = next(
-        at for at, trial in enumerate(fit.candidates) if trial.threshold == fit.chosen_threshold
-    )
+    at = [tried.threshold for tried in fit.candidates].index(fit.chosen_threshold)
     near = fit.candidates if len(fit.candidates) <= 25 else fit.candidates[max(at - 5, 0) : at + 6]
     rows = [
         (
-            "chosen"
-            if t.threshold == fit.chosen_threshold
-            else ""
-            if t.meets_constraints
-            else "ruled out",
+            "chosen" if t is fit.candidates[at] else "" if t.meets_constraints else "ruled out",
             t.threshold,
             t.counts.true_accept,
             t.counts.false_accept,
@@ -214,28 +193,16 @@ def calibration_page(fit: CalibrationReport) -> Page:
         )
         for t in near
     ]
-    headers = (
-        "",
-        "threshold",
-        "TA",
-        "FA",
-        "TR",
-        "FR",
-        "cost",
-        "precision",
-        "recall",
-        "agreement",
-        "kappa",
-    )
+    rates = "precision", "recall", "agreement", "kappa"
+    headers = "", "threshold", "TA", "FA", "TR", "FR", "cost", *rates
     summary = (
         f"{counted(fit.sample_count, 'label')}; AUC {shown(fit.auc)}, kappa {shown(fit.kappa)}. "
         f"It costs {shown(fit.chosen_weighted_error)}, "
         f"and rejecting everything costs {shown(fit.reject_all_cost)}."
     )
     notes = ["TA, FA, TR, FR: true and false accepts, true and false rejects.", *fit.warnings]
-    notes += [
-        f"Shown: {len(near)} of {len(fit.candidates):,} thresholds; --format csv has all."
-    ] * (near is not fit.candidates)
+    if (total := len(fit.candidates)) > len(near):
+        notes.append(f"Shown: {len(near)} of {total:,} thresholds; --format csv has all.")
     notes += [f"False accepts: {listed(fit.residual_false_accept_ids) or 'none'}."]
     notes += [f"False rejects: {listed(fit.residual_false_reject_ids) or 'none'}."]
     return [

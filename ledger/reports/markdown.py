@@ -29,9 +29,9 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _MARKUP = re.compile(r"[\\`*\[\]|~#$!]|(?<![^\W_])_|_(?![^\W_])")
 # What starts a list, a rule or one of GitLab's quick actions at the start of a line.
 _OPENER = re.compile(r"^(?:(?=[-+/](?!\d))|\d+(?=[.)](?: |$)))")
-# Mentions, references, links and emoji are found after escapes are undone, so a zero-width
-# space goes into each. `recall@5` and `main@2` are none of these.
-_LIVE = re.compile(
+# GitHub finds mentions, references, links and emoji even when they are escaped, so a zero-width
+# space breaks each. `recall@5` and `main@2` are none of these.
+_AUTOLINK = re.compile(
     r"(?<![^\W_])@|@(?!\d+(?![\w-]|\.\w))|[#!](?=\d)"
     r"|:(?=//|[a-z_+][\w+-]*:)|\bwww(?=\.)|\bGH(?=-\d)",
     re.IGNORECASE,
@@ -42,24 +42,24 @@ _CUT = Paragraph("Cut to fit a pull request comment; --format json has everythin
 
 
 def escaped(value: object) -> str:
-    text = _MARKUP.sub(r"\\\g<0>", _LIVE.sub("\\g<0>\u200b", inert(str(value)).strip()))
+    text = _MARKUP.sub(r"\\\g<0>", _AUTOLINK.sub("\\g<0>\u200b", inert(str(value)).strip()))
     return re.sub("[&<>]", lambda match: _ENTITIES[match[0]], _OPENER.sub(r"\g<0>\\", text))
 
 
 def render(page: Page) -> str:
-    """Within `LIMIT`, by cutting long lists and texts alike, so that every section survives."""
-    if (text := _fitting(page)) is not None:
+    """Stays within `LIMIT` by cutting long lists and texts, so that no section is lost."""
+    if (text := _text_if_it_fits(page)) is not None:
         return text
     for most, longest in _CUTS:
         short = list(_shortened(page, most, longest))
-        if (text := _fitting([*short, _CUT])) is not None:
+        if (text := _text_if_it_fits([*short, _CUT])) is not None:
             return text
-    while (text := _fitting([*short, _CUT])) is None:
+    while (text := _text_if_it_fits([*short, _CUT])) is None:
         del short[len(short) // 2 :]
     return text
 
 
-def _fitting(page: Page) -> str | None:
+def _text_if_it_fits(page: Page) -> str | None:
     parts, size = [], 0
     for block in page:
         parts.append("\n".join(_lines(block)) + "\n")
@@ -70,8 +70,8 @@ def _fitting(page: Page) -> str | None:
 
 
 def _shortened(page: Page, most: int, longest: int) -> Iterator[Block]:
-    for _, alike in groupby(page, type):
-        blocks = list(alike)
+    for _, same_type in groupby(page, type):
+        blocks = list(same_type)
         yield from (_cut(block, most, longest) for block in blocks[:most])
         yield from map(Paragraph, _rest(blocks, most))
 

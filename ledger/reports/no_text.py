@@ -1,6 +1,6 @@
 """A result without its questions, answers and other stored texts, for readers outside the team.
 
-Only the fields named here keep their strings, so a field added later is left out until it is.
+Only the fields named here keep their strings, so a new field is hidden until it is named.
 """
 
 from typing import Any
@@ -17,7 +17,7 @@ from ledger.model.record import Record
 NOTICE = "Questions, answers and other stored texts are left out of this report."
 
 # These hold only names, figures and the ledger's own words.
-_WHOLE = GateReport, Violation, SliceReport, CalibrationReport
+_TEXT_FREE = GateReport, Violation, SliceReport, CalibrationReport
 _NAMES = """
     id name suite run parent previous candidate baseline metric tracked kind stage slowest_stage
     first_regressed_in last_regressed_in regressed_since recovered_in regressed_metrics chunk file
@@ -34,17 +34,17 @@ _KEPT_FACTS = "commit", "branch"
 
 
 def without_text(value: Any, *, keep: bool = False) -> Any:
-    """A string becomes empty, or drops out of its list or mapping."""
+    """A copy in which each hidden string is empty, or is left out of its list or mapping."""
 
     def stays(item: object) -> bool:
         return keep or not isinstance(item, str)
 
-    if isinstance(value, Record) and not isinstance(value, _WHOLE):
+    if isinstance(value, Record) and not isinstance(value, _TEXT_FREE):
         fields = {
             name: without_text(item, keep=name in _KEPT or name.endswith(("_id", "_ids")))
             for name, item in asdict(value).items()
         }
-        return replace(value, **fields | _particulars(value))
+        return replace(value, **fields | _mixed_fields(value))
     if isinstance(value, dict):
         return {key: without_text(item, keep=keep) for key, item in value.items() if stays(item)}
     if isinstance(value, list | tuple):
@@ -52,8 +52,8 @@ def without_text(value: Any, *, keep: bool = False) -> Any:
     return value if stays(value) else ""
 
 
-def _particulars(record: Record) -> dict[str, Any]:
-    """Fields that mix the ledger's words with users' text."""
+def _mixed_fields(record: Record) -> dict[str, Any]:
+    """New values for the fields that mix the ledger's words with users' text."""
     match record:
         case Decision():
             return {

@@ -39,7 +39,7 @@ class Table(Record, frozen=True):
     rows: Sequence[Sequence[object]]
     # Positions of the columns that hold figures.
     figures: Sequence[int] = ()
-    # A table for people is cut to this many rows: its last, if the newest matter most.
+    # Only this many rows are shown: the first ones or, with `keep_last`, the last ones.
     most: int | None = None
     keep_last: bool = False
 
@@ -69,8 +69,13 @@ def arrow(lower_is_better: bool) -> str:
     return "↓" if lower_is_better else "↑"
 
 
+def case_flags(role: str, *, critical: bool, retired: bool = False) -> list[str]:
+    flags = ["critical", role] if critical else [role]
+    return [*flags, "retired"] if retired else flags
+
+
 def command_line(verb: str, name: str, suite: str) -> str:
-    """A command about a run or case, which can be pasted whatever its name holds."""
+    """A command about a run or case, quoted so that it can be pasted whatever the name holds."""
     option = "" if suite == "default" else f" --suite {shlex.quote(suite)}"
     if name.startswith("-"):
         return f"ledger {verb}{option} -- {shlex.quote(name)}"

@@ -30,12 +30,12 @@ _PIECES = re.compile(r" *[!-\u2e7f]+| *[^ ]")
 
 
 def spelled_out(text: str) -> str:
-    """With any control character but a tab or line break spelled out rather than obeyed."""
+    """Escapes each control character but tabs and line breaks, so that no terminal obeys it."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def inert(text: str) -> str:
-    """Spelled out, and on one line."""
+    """The text on one line, with its control characters escaped."""
     return spelled_out(re.sub(r"[\t\r\n]+", " ", text))
 
 
@@ -44,7 +44,7 @@ def width_of(text: str) -> int:
 
 
 def wrapped(text: str, width: int) -> list[str]:
-    """Broken at spaces, between Chinese characters, and inside a word only if it must be."""
+    """Breaks lines at spaces and between Chinese characters; inside a word only if it must."""
     lines, used = [""], 0
     for word in [text] if width_of(text) <= width else _PIECES.findall(text):
         for piece in word if width_of(word.lstrip()) > width else [word]:
@@ -72,7 +72,7 @@ def _paint(text: str, code: str, colour: bool) -> str:
     return f"\x1b[{code}m{text}\x1b[0m" if colour else text
 
 
-def _hanging(lead: str, text: str) -> list[str]:
+def _indented(lead: str, text: str) -> list[str]:
     first, *rest = wrapped(inert(text), WIDTH - width_of(lead))
     return [lead + first, *(" " * width_of(lead) + line for line in rest)]
 
@@ -84,13 +84,13 @@ def _lines(block: Block, colour: bool) -> Iterator[str]:
             size = len(inert(lead))
             yield from (_paint(first[:size], _COLOURS[tone], colour) + first[size:], *rest)
         case Heading(text):
-            yield from (_paint(line, "1", colour) for line in _hanging("", text))
+            yield from (_paint(line, "1", colour) for line in _indented("", text))
         case Paragraph(text):
-            yield from _hanging("", text)
+            yield from _indented("", text)
         case Bullets(items):
-            yield from (line for item in items for line in _hanging("- ", item))
+            yield from (line for item in items for line in _indented("- ", item))
         case Facts(title, items):
-            yield from (_paint(line, "1", colour) for line in _hanging("", title) if line)
+            yield from (_paint(line, "1", colour) for line in _indented("", title) if line)
             yield from _facts(items)
         case Command(label, line):
             yield inert(f"{label}: {line}")  # Never wrapped, so that it can be pasted.
@@ -103,9 +103,9 @@ def _facts(items: Sequence[tuple[str, str]]) -> Iterator[str]:
     size = max((width for width in map(width_of, labels) if width <= _WIDEST_LABEL), default=0)
     for label, (_, text) in zip(labels, items, strict=True):
         if width_of(label) > size:
-            yield from _hanging("  ", label)
+            yield from _indented("  ", label)
             label = ""
-        yield from _hanging(f"  {label}{' ' * (size - width_of(label))}  ", text)
+        yield from _indented(f"  {label}{' ' * (size - width_of(label))}  ", text)
 
 
 def _table(table: Table) -> Iterator[str]:
@@ -115,14 +115,14 @@ def _table(table: Table) -> Iterator[str]:
     ]
     used = [at for at in range(len(table.headers)) if any(row[at] for row in cells[1:])]
     cells = [[row[at] for at in used] for row in cells]
-    widths = _fitted(list(zip(*cells, strict=True)))
+    widths = _column_widths(list(zip(*cells, strict=True)))
     header, *body = [
         ["\n".join(wrapped(cell, width)) for cell, width in zip(row, widths, strict=True)]
         for row in cells
     ]
     align = ["right" if at in table.figures else "left" for at in used]
     if body:
-        # Given as a row, since tabulate pads a header by two columns that there is no room for.
+        # The header is passed as a row, since tabulate would pad it by two more columns.
         text = tabulate([header, *body], tablefmt="plain", disable_numparse=True, colalign=align)
         lines, depth = text.split("\n"), max(cell.count("\n") for cell in header) + 1
         yield from (*lines[:depth], "-" * max(map(width_of, lines)), *lines[depth:])
@@ -130,7 +130,7 @@ def _table(table: Table) -> Iterator[str]:
         yield rest
 
 
-def _fitted(columns: Sequence[Sequence[str]]) -> list[int]:
+def _column_widths(columns: Sequence[Sequence[str]]) -> list[int]:
     """Wraps the headers, and then narrows the widest columns, until the table fits."""
     room = WIDTH - 2 * (len(columns) - 1)
     natural = [max(map(width_of, column)) for column in columns]

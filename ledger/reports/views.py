@@ -36,7 +36,7 @@ def _rows_of(field: str) -> Callable[[Any], list[data.Row]]:
     return lambda result: data.plain_data(getattr(result, field))
 
 
-def _itself(result: Any) -> list[data.Row]:
+def _one_row(result: Any) -> list[data.Row]:
     return [data.plain_data(result)]
 
 
@@ -55,7 +55,7 @@ VIEWS: dict[object, View] = {
     Decision: View(decision_page, _rows_of("gates")),
     CalibrationReport: View(listing_pages.calibration_page, _rows_of("candidates")),
     Check: View(listing_pages.check_page, listing_pages.check_rows, lambda check: check.report),
-    Collected: View(collect_page, _itself),
+    Collected: View(collect_page, _one_row),
     Cycle: View(cycle_page.cycle_page, cycle_page.step_rows),
     Drafted: View(drafted_page, _rows_of("drafts"), row=DraftSummary),
     history.History: View(history_pages.history_page, _rows_of("runs"), row=history.HistoryEntry),
@@ -67,11 +67,11 @@ VIEWS: dict[object, View] = {
     listings.Ingested: View(
         listing_pages.ingested_page, _rows_of("runs"), row=listings.IngestedRun
     ),
-    listings.Promotion: View(listing_pages.promotion_page, _itself),
+    listings.Promotion: View(listing_pages.promotion_page, _one_row),
     listings.RunReport: View(listing_pages.run_page, _rows_of("results"), row=ResultReport),
-    listings.SuiteChange: View(listing_pages.suite_change_page, _itself),
-    trust.Redaction: View(trust_pages.redaction_page, _itself),
-    trust.Transfer: View(trust_pages.transfer_page, _itself),
+    listings.SuiteChange: View(listing_pages.suite_change_page, _one_row),
+    trust.Redaction: View(trust_pages.redaction_page, _one_row),
+    trust.Transfer: View(trust_pages.transfer_page, _one_row),
     trust.Verification: View(trust_pages.verification_page, _rows_of("problems"), row=trust.Damage),
     list[history.RankedCase]: View(history_pages.ranking_page, row=history.RankedCase),
     list[history.Regression]: View(history_pages.regressions_page, row=history.Regression),
@@ -82,7 +82,7 @@ VIEWS: dict[object, View] = {
     list[listings.JournalEntry]: View(listing_pages.journal_page, row=listings.JournalEntry),
     list[listings.Promotion]: View(listing_pages.promotions_page, row=listings.Promotion),
     list[listings.RunSummary]: View(listing_pages.runs_page, row=listings.RunSummary),
-    # An empty list, where nobody has said what it would have held.
+    # An empty list, whose item type is unknown.
     list: View(lambda _: [Paragraph("None.")]),
 }
 

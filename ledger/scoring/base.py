@@ -30,8 +30,8 @@ class Attempt(Record, frozen=True):
     tags: dict[str, str]
     settings: Settings
 
-    def said(self, name: str) -> str | None:
-        """The answer's field of this folded name. A reader files `tier: 2` under the scores."""
+    def field(self, name: str) -> str | None:
+        """Finds a folded name in the labels, then in the scores, where a reader puts `tier: 2`."""
         if (label := self.labels.get(name)) is not None:
             return label
         for metric, units in self.result.scores.items():

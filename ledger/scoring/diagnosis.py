@@ -33,8 +33,8 @@ def deepest_recall(metrics: Iterable[str]) -> str | None:
 
 def _causes(result: Result, slow: bool) -> Iterator[Cause]:
     if result.status != "ok":
-        told = [result.status] * (result.status != "error" or not result.error)
-        yield Cause("error", ": ".join(filter(None, [*told, result.error])))
+        status = None if result.status == "error" and result.error else result.status
+        yield Cause("error", ": ".join(filter(None, [status, result.error])))
     for metric, value in sorted(result.scores.items()):
         stage = _STAGE_OF.get(metric, "routing" if metric.endswith("_match") else None)
         why = [item.text for item in result.evidence if item.metric == metric]

@@ -30,15 +30,15 @@ def _first(fields: Mapping[str, T], spellings: Values) -> T | None:
 
 
 def _declared(fields: Mapping[str, Any]) -> dict[str, Values]:
-    """A document that is shared may list several tenants or scenarios."""
+    """Each field's values, by folded name. A shared document may list several tenants."""
     return {
         fold(name): values
         for name, given in fields.items()
-        if (values := _spelled(given if isinstance(given, list) else [given]))
+        if (values := _as_texts(given if isinstance(given, list) else [given]))
     }
 
 
-def _spelled(items: list[Any]) -> Values:
+def _as_texts(items: list[Any]) -> Values:
     return tuple(text for item in items if item is not None and (text := str(item).strip()))
 
 
@@ -48,9 +48,9 @@ def declared_by_item(metadata: str | None) -> dict[str, Values]:
 
 
 def _claims(attempt: Attempt, spellings: Values) -> Iterator[tuple[str, Values]]:
-    """Who declares the field, and as what."""
-    if said := next(filter(None, map(attempt.said, spellings)), None):
-        yield _ANSWER, (said,)
+    """The answer and each retrieved item that declares the field, with the values it gives."""
+    if stated := next(filter(None, map(attempt.field, spellings)), None):
+        yield _ANSWER, (stated,)
     if attempt.details.metadata and (own := _first(_declared(attempt.details.metadata), spellings)):
         yield _ANSWER, own
     for item in attempt.result.retrieved or ():
@@ -59,7 +59,7 @@ def _claims(attempt: Attempt, spellings: Values) -> Iterator[tuple[str, Values]]
 
 
 def _retrieved_none(attempt: Attempt, spellings: Values) -> bool:
-    """Where sources declare the field, retrieving nothing is retrieving nothing foreign."""
+    """Whether nothing was retrieved in a run whose sources declare the field. That is a pass."""
     return attempt.result.retrieved == () and not attempt.settings.item_fields.isdisjoint(spellings)
 
 
@@ -86,7 +86,7 @@ def scenario_match(attempt: Attempt) -> Scores:
 
 
 def scope_tags(tags: Mapping[str, str]) -> dict[str, str]:
-    """Those that these scorers hold an answer to."""
+    """The tags that these scorers check an answer against, by folded name."""
     return {fold(name): value for name, value in tags.items() if fold(name) in TAGS}
 
 

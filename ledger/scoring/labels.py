@@ -21,7 +21,7 @@ def _same_number(given: str, expected: str) -> bool:
 def label_match(attempt: Attempt) -> Scores:
     """A reference answer, such as `expectedAnswer`, need only appear in the answer."""
     for label, expected in attempt.case.expectations.labels.items():
-        metric, given = f"{label}_match", attempt.said(fold(label))
+        metric, given = f"{label}_match", attempt.field(fold(label))
         if label in REFERENCE_ANSWERS:
             answer, wanted = given or attempt.result.answer, normalize(expected)
             if answer or attempt.result.mode == "abstain":

@@ -17,15 +17,15 @@ def _share(part: float, whole: float) -> float:
 
 def ranking(attempt: Attempt) -> Scores:
     """The relevance level decides what is a hit; nDCG uses the grades as they are."""
-    judged, settings = attempt.case.expectations.relevant, attempt.settings
-    if not judged:
+    graded, settings = attempt.case.expectations.relevant, attempt.settings
+    if not graded:
         return
     items = ranked_items(attempt.result)
     # Several chunks of one document count once, at its best rank.
     ids = list(dict.fromkeys(item.id for item in items or ()))
-    relevant = {name for name, grade in judged.items() if grade >= settings.relevance_level}
+    relevant = {name for name, grade in graded.items() if grade >= settings.relevance_level}
     hits = [rank for rank, name in enumerate(ids, 1) if name in relevant]
-    grades, ideal = [judged.get(name, 0) for name in ids], sorted(judged.values(), reverse=True)
+    grades, ideal = [graded.get(name, 0) for name in ids], sorted(graded.values(), reverse=True)
     precisions = sum(found / rank for found, rank in enumerate(hits, 1))
     measures = {
         "reciprocal_rank": 1 / hits[0] if hits else 0,

@@ -33,7 +33,7 @@ class Scoring:
         self.scorers: dict[str, str] = {}
 
     def survey(self, results: Iterable[Result]) -> None:
-        """What the run records at all, which says what it means for one result to lack it."""
+        """Notes which fields the run has at all, to tell unmeasured from not applicable."""
         has_answers, fields = False, set[str]()
         for result in results:
             has_answers = has_answers or result.answer is not None

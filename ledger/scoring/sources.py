@@ -28,7 +28,7 @@ def _leaves(value: Any) -> Iterator[str]:
 
 @lru_cache(maxsize=4096)
 def _searchable(item: Retrieved) -> str:
-    """One string in which no match can span two fields, as no normalized text holds a space."""
+    """Joins the item's fields with spaces, which no normalized text holds, so none runs on."""
     return " ".join(map(normalize, (item.id, item.text or "", *_leaves(item.fields()))))
 
 

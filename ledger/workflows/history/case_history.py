@@ -33,16 +33,16 @@ def history(workspace: Workspace, case_id: str, chosen: Sequence[str] = ()) -> H
             if row.key in gates:
                 blocked[row.candidate_key].append(Blocked(row.id, gates[row.key]))
         entries, tracked, recovery = [], set[str](), Recovery(timeline)
-        gaps = _Gaps(timeline)
+        gaps = _DropsAcrossGaps(timeline)
         for step in timeline.steps(timeline.runs, every_metric=True):
             trials, key = step.own.rows.outlines[0], step.run.key
             if not trials:
                 continue
             drops = {m: old for m in step.tracked for _, old, _ in step.drops(m)}
-            recovery.see(step, drops)
+            recovery.update(step, drops)
             tracked.update(step.tracked)
             signals = list(_signals(case, trials, errors.get(key), leaks.get((key, case_id))))
-            signals += gaps.see(step)
+            signals += gaps.update(step)
             entries.append(
                 HistoryEntry(
                     step.run.label,
@@ -53,8 +53,7 @@ def history(workspace: Workspace, case_id: str, chosen: Sequence[str] = ()) -> H
                     *_scores(step, timeline.chosen),
                     regressed=bool(drops),
                     regressed_metrics=sorted(drops),
-                    marks=["case changed"] * bool(step.reworded)
-                    + ["judge changed"] * step.judge_changed,
+                    marks=step.marks("case changed"),
                     signals=signals,
                     blocked=blocked[key],
                     promoted=key in timeline.promoted,
@@ -79,15 +78,15 @@ def history(workspace: Workspace, case_id: str, chosen: Sequence[str] = ()) -> H
     )
 
 
-class _Gaps:
-    """A regression is from the parent. Where that went unmeasured, a drop must still show."""
+class _DropsAcrossGaps:
+    """Finds drops from the last measured value, which an unmeasured parent would hide."""
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline, self.dropped_in = timeline, list[str]()
         # By run key and metric: the newest value in the run's line of parents, and whose it is.
         self._last: dict[tuple[int | None, str], tuple[Exact, Run]] = {}
 
-    def see(self, step: RunBesideParent) -> list[str]:
+    def update(self, step: RunBesideParent) -> list[str]:
         run, drops = step.run, []
         for metric in step.tracked:
             comparable = not step.reworded and not step.judge_changed
@@ -104,14 +103,15 @@ class _Gaps:
                 last = value, run
             if last:
                 self._last[run.key, metric] = last
-        self.dropped_in += [run.label] * bool(drops)
+        if drops:
+            self.dropped_in.append(run.label)
         return drops
 
 
 def _scores(
     step: RunBesideParent, chosen: Sequence[str]
 ) -> tuple[dict[str, Number | None], dict[str, Number]]:
-    """The signals are told in words, so they are listed only when they are asked for or count."""
+    """The scores and their changes. A signal is listed only if it is chosen or tracked."""
     scores: dict[str, Number | None] = {}
     changes: dict[str, Number] = {}
     for metric in chosen or sorted(step.metrics.difference(metrics.SIGNALS).union(step.tracked)):

@@ -22,7 +22,7 @@ from ledger.workflows.history.timeline import RunBesideParent, Timeline
 from ledger.workflows.history.trend import trend_point
 from ledger.workflows.workspace import Workspace
 
-# The scores that a page can hold and still open at once, and the bounds on its cases.
+# How many scores a page can hold and still open quickly, and the bounds on its number of cases.
 MOST_SCORES, FEWEST_CASES, MOST_CASES = 200_000, 50, 2_000
 
 
@@ -46,7 +46,7 @@ def dashboard(workspace: Workspace, given: Charting) -> Dashboard:
             fell = release.intersection(_drops(step))
             times.update(fell)
         room = MOST_SCORES // (len(runs) * max(len(tracked), 1))
-        kept = _most_telling(timeline, release, times, fell, room)
+        kept = _cases_to_show(timeline, release, times, fell, room)
         cases = _tracks(timeline, runs, kept, sorted(tracked), newest)
         labels = {run.label for run in runs}
         decisions = decision_summaries(connection, {suite.key: suite})
@@ -72,10 +72,10 @@ def _drops(step: RunBesideParent) -> dict[int, dict[str, Exact]]:
     return drops
 
 
-def _most_telling(
+def _cases_to_show(
     timeline: Timeline, release: set[int], times: Counter[int], just_fell: set[int], room: int
 ) -> list[int]:
-    """Half of the room for those that break most; the rest for critical and fresh breaks."""
+    """Gives half the room to the cases that break most, the rest to critical and new breaks."""
     cases, room = timeline.cases, min(max(room, FEWEST_CASES), MOST_CASES)
     ranked = sorted(release, key=lambda at: (-times[at], not cases[at].critical, at))
     others = sorted(
@@ -108,7 +108,7 @@ def _tracks(
             if not step.own.rows.outlines[at]:
                 states[at].append("absent")
                 continue
-            recoveries[at].see(step, drops.get(at, {}))
+            recoveries[at].update(step, drops.get(at, {}))
             cells = [columns[metric][at] for metric in step.tracked]
             cells += [Gap.UNMEASURED] if errors[at] else []
             changed = step.judge_changed or timeline.cases[at].id in step.reworded

@@ -39,7 +39,7 @@ def regressions(workspace: Workspace, case_id: str | None, filters: Filtering) -
 
 
 def ranking(workspace: Workspace, case_id: str | None, filters: Filtering) -> list[RankedCase]:
-    """A case that fell on several metrics in one run broke once."""
+    """Ranks cases by how many runs they regressed in, however many metrics fell in each."""
     times: Counter[str] = Counter()
     latest: dict[str, tuple[CaseRow, Run]] = {}
     for step, _, drops in _drops(workspace, case_id, with_defaults(Filtering, filters)):
@@ -70,23 +70,17 @@ def _drops(
             else workspace.suite_of_case(connection, case_id)
         )
         timeline = Timeline(connection, suite, filters["metrics"], case_id)
-        cases, kept = (
-            timeline.cases,
-            set(slices.select(timeline.cases, _where(timeline, case_id, filters))),
-        )
+        cases = timeline.cases
+        kept = set(slices.select(cases, _where(timeline, case_id, filters)))
         runs = within([only] if only else timeline.runs, filters)
         for step in timeline.steps(runs, every_metric=False):
             for metric in step.tracked:
-                drops = step.drops(metric)
-                yield (
-                    step,
-                    metric,
-                    [
-                        (cases[at], old, new)
-                        for at, old, new in drops
-                        if at in kept and max(new - old, old - new) > least - 1
-                    ],
-                )
+                drops = [
+                    (cases[at], old, new)
+                    for at, old, new in step.drops(metric)
+                    if at in kept and max(new - old, old - new) > least - 1
+                ]
+                yield step, metric, drops
 
 
 def _where(timeline: Timeline, case_id: str | None, filters: Filtering) -> dict[str, Sequence[str]]:

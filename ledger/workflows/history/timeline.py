@@ -45,8 +45,6 @@ class Measured:
 
 
 class RunBesideParent:
-    """A run beside its parent."""
-
     def __init__(self, timeline: "Timeline", own: Measured, parent: Measured | None) -> None:
         self.run, self.own, self._parent, self._timeline = own.rows.run, own, parent, timeline
         self.parent = parent.rows.run if parent else None
@@ -57,6 +55,11 @@ class RunBesideParent:
         )
         self.reworded = timeline.reworded(self.parent, self.run) if self.parent else set()
 
+    def marks(self, if_reworded: str) -> list[str]:
+        """Why the run cannot be compared with its parent."""
+        marks = [if_reworded] if self.reworded else []
+        return [*marks, "judge changed"] if self.judge_changed else marks
+
     def before(self, metric: str) -> list[Cell] | None:
         return self._parent.cells(metric) if self._parent else None
 
@@ -64,7 +67,7 @@ class RunBesideParent:
         return settle_gaps(self.own.cells(metric), self.before(metric))
 
     def drops(self, metric: str) -> list[tuple[int, Exact, Exact]]:
-        """Position, before and after. A changed case or judge is never a regression."""
+        """Each worsened case's position, old value and new, unless it or the judge changed."""
         if self._parent is None or self.judge_changed:
             return []
         before = mark_unknown(self._parent.cells(metric), self._timeline.cases, self.reworded)
@@ -80,7 +83,7 @@ class RunBesideParent:
 
 
 class Timeline:
-    """Over every case that the suite ever held, or just one, each with its newest flags."""
+    """A suite's runs, on one case or on all that it ever held. Cases have their newest flags."""
 
     def __init__(
         self,

@@ -40,23 +40,26 @@ def trend_value(cells: Sequence[Cell]) -> TrendValue:
 def trend_point(
     timeline: Timeline, step: RunBesideParent, verdict: Verdict | None, also: Collection[str] = ()
 ) -> TrendPoint:
-    """The means of the tracked metrics, and `also` of these."""
+    """The means of the tracked metrics, and of those in `also`."""
     release = {at for at, case in enumerate(timeline.cases) if case.role in RELEASE_ROLES}
 
-    def released(cells: list[Cell]) -> list[Cell]:
+    def of_release_cases(cells: list[Cell]) -> list[Cell]:
         return [cells[at] for at in release]
 
     dropped = {at for metric in step.tracked for at, _, _ in step.drops(metric)}
-    errors = released(step.own.cells(ERROR))
+    errors = of_release_cases(step.own.cells(ERROR))
     return TrendPoint(
         step.run.label,
         step.run.revision,
         step.run.date,
         step.parent.label if step.parent else None,
-        {m: trend_value(released(step.after(m))) for m in dict.fromkeys([*step.tracked, *also])},
+        {
+            m: trend_value(of_release_cases(step.after(m)))
+            for m in dict.fromkeys([*step.tracked, *also])
+        },
         regressed=len(dropped & release),
         errors=sum(bool(cell) for cell in errors if not isinstance(cell, Gap)),
-        marks=["cases changed"] * bool(step.reworded) + ["judge changed"] * step.judge_changed,
+        marks=step.marks("cases changed"),
         decision=verdict,
         promoted=step.run.key in timeline.promoted,
     )

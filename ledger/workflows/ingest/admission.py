@@ -1,4 +1,4 @@
-"""Holds a run file's cases against its suite, before any result is stored."""
+"""Checks a run file's cases against its suite, before any result is stored."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -37,9 +37,11 @@ def admit(connection: Connection, suite: Suite, file: RunFile, options: Ingestin
     partial, add_cases = options["partial"], options["add_cases"]
     version, problems = current_version(connection, suite.key), Problems(file.source)
     roles = member_roles(connection, version)
-    held = list(map(roles.get, file.cases))
-    unknown = [name for name, role in zip(file.cases, held, strict=True) if role is None]
-    absent = roles.keys() - file.cases.keys() if len(held) - len(unknown) < len(roles) else ()
+    stored_roles = list(map(roles.get, file.cases))
+    unknown = [name for name, role in zip(file.cases, stored_roles, strict=True) if role is None]
+    absent = (
+        roles.keys() - file.cases.keys() if len(stored_roles) - len(unknown) < len(roles) else ()
+    )
     missing = sorted(name for name in absent if roles[name] in RELEASE_ROLES)
     described = [name for name, case in file.cases.items() if case.has_fields and name in roles]
     found = _differences(connection, version, file, described)
@@ -61,16 +63,15 @@ def admit(connection: Connection, suite: Suite, file: RunFile, options: Ingestin
             f"{counted(len(unknown), 'case')} not in suite {suite.name!r}: "
             f"{listed(unknown, 20)}{hint}. Pass --add-cases to add them, or use another --suite",
         )
-    given = zip(file.cases.values(), held, strict=True)
-    fitted = [case.id for case, role in given if role == "calibration" != case.role]
-    if fitted:
-        problems.add("", f"calibration cases cannot be release cases too: {listed(fitted)}")
+    given = zip(file.cases.values(), stored_roles, strict=True)
+    for_calibration = [case.id for case, role in given if role == "calibration" != case.role]
+    if for_calibration:
+        problems.add(
+            "", f"calibration cases cannot be release cases too: {listed(for_calibration)}"
+        )
     for kind in (_STRICTER, _REWORDED):
-        if (
-            found.ids.get(kind)
-            and not add_cases
-            and not (kind == _REWORDED and file.positional_ids)
-        ):
+        only_warns = kind == _REWORDED and file.positional_ids
+        if kind in found.ids and not add_cases and not only_warns:
             problems.add("", f"{kind}: {listed(found.ids[kind])}. Pass --add-cases to adopt that")
     problems.raise_any()
 
@@ -95,7 +96,8 @@ def admit(connection: Connection, suite: Suite, file: RunFile, options: Ingestin
             for name in case.tags
             if not is_prose(name, case.tags[name])
         }
-        notes += [f"tags, which cannot be erased: {listed(sorted(tags), 20)}"] * bool(tags)
+        if tags:
+            notes.append(f"tags, which cannot be erased: {listed(sorted(tags), 20)}")
     if missing:
         notes.append(f"{counted(len(missing), 'case')} stored as missing: {listed(missing)}")
     return Admission(version, missing, notes, facts)

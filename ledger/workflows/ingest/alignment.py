@@ -19,7 +19,7 @@ from ledger.store.suites import Suite, current_version, declared_directions
 
 
 class Questions:
-    """Finds cases by what they ask: word for word if any does, else whatever the punctuation."""
+    """Finds cases by their question: exactly or, failing that, ignoring case and punctuation."""
 
     def __init__(self, cases: Iterable[Case]) -> None:
         self._ids: dict[str | bytes | None, list[str]] = defaultdict(list)
@@ -40,13 +40,13 @@ def aligned(connection: Connection, suite: Suite, file: RunFile) -> RunFile:
     if not is_trec and not (FORMAT in file.facts and any(map(is_derived, file.cases))):
         return file
     cases = read_cases(connection, current_version(connection, suite.key))
-    return _judged(file, cases, suite) if is_trec else _named_by_question(file, cases)
+    return _graded_topics(file, cases, suite) if is_trec else _named_by_question(file, cases)
 
 
 def require_same_directions(
     connection: Connection, suite: Suite, file: RunFile, options: Describing
 ) -> None:
-    """A metric that a tool's new version turned round would show every loss as a gain."""
+    """Refuses a metric whose direction differs from the suite's: losses would look like gains."""
     declared, problems = declared_directions(connection, suite.key), Problems(file.source)
     given = options["lower_is_better"], options["higher_is_better"]
     stated = [name for names in given for name in ([names] if isinstance(names, str) else names)]
@@ -62,8 +62,8 @@ def require_same_directions(
     problems.raise_any()
 
 
-def _judged(file: RunFile, cases: dict[str, Case], suite: Suite) -> RunFile:
-    """As in trec_eval, a topic that nobody judged counts for nothing."""
+def _graded_topics(file: RunFile, cases: dict[str, Case], suite: Suite) -> RunFile:
+    """Leaves out the topics that have no relevance judgments, as trec_eval does."""
     if not any(name in cases and cases[name].expectations.relevant for name in file.cases):
         raise LedgerError(
             f"{file.source}: {TREC_RUN}: suite {suite.name!r} has judgments for none of its topics "
@@ -73,23 +73,23 @@ def _judged(file: RunFile, cases: dict[str, Case], suite: Suite) -> RunFile:
     if not unjudged:
         return file
     note = f"{counted(len(unjudged), 'topic')} left out as unjudged: {listed(unjudged, 20)}"
-    return _under(file, {name: name for name in file.cases if name in cases}, note)
+    return _with_ids(file, {name: name for name in file.cases if name in cases}, note)
 
 
 def _named_by_question(file: RunFile, cases: dict[str, Case]) -> RunFile:
-    """A case with no id takes that of the suite's one case with the same question."""
+    """Gives a case with no id the id of the suite's only case with the same question."""
     named = Questions(c for c in cases.values() if c.id not in file.cases and not is_derived(c.id))
     found = {
-        name: alike[0]
+        name: same[0]
         for name, case in file.cases.items()
-        if is_derived(name) and name not in cases and len(alike := named.asking(case.question)) == 1
+        if is_derived(name) and name not in cases and len(same := named.asking(case.question)) == 1
     }
     claims = Counter(found.values())
     found = {theirs: ours for theirs, ours in found.items() if claims[ours] == 1}
     if not found:
         return file
     note = f"{counted(len(found), 'case')} matched to the suite's by question"
-    return _under(file, {name: found.get(name, name) for name in file.cases}, note)
+    return _with_ids(file, {name: found.get(name, name) for name in file.cases}, note)
 
 
 class _Renamed:
@@ -101,8 +101,8 @@ class _Renamed:
         return (replace(r, case_id=ids[r.case_id]) for r in self._results if r.case_id in ids)
 
 
-def _under(file: RunFile, ids: dict[str, str], note: str) -> RunFile:
-    """Only these of the file's cases, under these ids."""
+def _with_ids(file: RunFile, ids: dict[str, str], note: str) -> RunFile:
+    """The file with only the cases in `ids`, each renamed as it says."""
     return replace(
         file,
         cases={ours: replace(file.cases[theirs], id=ours) for theirs, ours in ids.items()},

@@ -66,10 +66,10 @@ def revise_suite(
 ) -> SuiteChange:
     """A field that a case leaves out keeps its stored value, unless `overwrite` resets it."""
     stored = read_cases(connection, current_version(connection, suite.key))
-    whole = {
+    complete = {
         case.id: case.with_defaults(None if overwrite else stored.get(case.id)) for case in cases
     }
-    changed = [case for name, case in whole.items() if stored.get(name) != case]
+    changed = [case for name, case in complete.items() if stored.get(name) != case]
     version = write_version(connection, suite.key, changed, hashes_only=hashes_only, note=note)
     return SuiteChange(
         suite.name,
@@ -77,19 +77,20 @@ def revise_suite(
         added=[case.id for case in changed if case.id not in stored],
         revised=[case.id for case in changed if case.id in stored],
         retired=[],
-        unchanged=len(whole) - len(changed),
-        warnings=shared_questions((stored | whole).values()) + _twins(stored, changed),
+        unchanged=len(complete) - len(changed),
+        warnings=shared_questions((stored | complete).values())
+        + _duplicate_warnings(stored, changed),
         notes=[],
     )
 
 
-def _twins(stored: dict[str, Case], changed: list[Case]) -> list[str]:
-    """A tool's case with no id is known by its input, and a new id does not rename it."""
+def _duplicate_warnings(stored: dict[str, Case], changed: list[Case]) -> list[str]:
+    """Warns of a new case that repeats a tool's unnamed one: a new id does not rename a case."""
     unnamed = Questions(case for case in stored.values() if is_derived(case.id))
     return [
-        f"{case.id} is a new case, but {listed(alike)} asks the same. To revise it, use its id."
+        f"{case.id} is a new case, but {listed(same)} asks the same. To revise it, use its id."
         for case in changed
-        if case.id not in stored and (alike := unnamed.asking(case.question))
+        if case.id not in stored and (same := unnamed.asking(case.question))
     ]
 
 
@@ -150,13 +151,13 @@ def _summary(case: Case) -> CaseSummary:
 
 
 def shared_questions(cases: Iterable[Case]) -> list[str]:
-    """One question in two roles leaks between them, whatever the families say."""
+    """Warns of a question that is in two roles, since it leaks from one to the other."""
     asked: dict[str, list[Case]] = {}
     cases = [case for case in cases if case.question and not isinstance(case.question, Erased)]
     for case in cases if len({case.role for case in cases}) > 1 else ():
         asked.setdefault(normalize(case.question or ""), []).append(case)
     return [
-        f"The same question is in two roles: {listed([f'{c.id} ({c.role})' for c in alike])}."
-        for alike in asked.values()
-        if len({case.role for case in alike}) > 1
+        f"The same question is in two roles: {listed([f'{c.id} ({c.role})' for c in same])}."
+        for same in asked.values()
+        if len({case.role for case in same}) > 1
     ]

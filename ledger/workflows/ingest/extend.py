@@ -103,11 +103,11 @@ def extend_run(
 
 
 def _matched(file: RunFile, cases: dict[str, Case], problems: Problems) -> dict[str, str]:
-    """The suite's id for each of the file's: the same, or that of the same question."""
+    """Maps each of the file's case ids to the suite's, by id or else by question."""
     questions, ids = Questions(cases.values()), {}
     for name, case in file.cases.items():
         found = questions.asking(case.question)
-        # A position is no evidence against a question.
+        # An id that is only a row's position loses to a question that differs.
         doubtful = file.positional_ids and case.question and name not in found
         if name in cases and not (doubtful and (found or cases[name].question)):
             found = [name]
@@ -146,7 +146,7 @@ def _other_answers(held: Iterable[Result], extra: dict[tuple[str, int], Result])
 
 
 def _with_extensions(connection: Connection, run: Run | None) -> Run | None:
-    """The run's latest extension, so that added scores are compared with their like."""
+    """The run's latest extension, so that the parent has the added scores too."""
     if run is None:
         return None
     revisions = runs_named(connection, [run.suite_key], run.name)

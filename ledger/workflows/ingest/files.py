@@ -57,7 +57,7 @@ def ingest(
         runs.sort(key=lambda run: timestamp(run.date or "", f"{run.source}: the date"))
     if extend and not runs:
         raise LedgerError("--extend takes files of scores")
-    _refuse_idle_options(contents, options, name or extend)
+    _refuse_unusable_options(contents, options, name or extend)
     database, done, policy = workspace.database, list[IngestedRun](), None
     with database.write(create=not extend, dry_run=dry_run) as connection:
         if extend:
@@ -88,7 +88,7 @@ def ingest(
         )
 
 
-def _refuse_idle_options(contents: list[Content], options: Ingesting, name: str | None) -> None:
+def _refuse_unusable_options(contents: list[Content], options: Ingesting, name: str | None) -> None:
     about_runs = name or options["parent"] or options["hashes_only"] or options["partial"]
     if about_runs and any(isinstance(content, Fixture) for content in contents):
         raise LedgerError(
@@ -122,8 +122,8 @@ def _extensions(files: list[RunFile]) -> list[RunFile]:
         if file.variant:
             raise LedgerError(f"{file.source}: holds several runs, and --extend takes one's scores")
         for shards in groups:
-            alike = shards[0].metrics.keys() == file.metrics.keys()
-            if alike and all(shard.cases.keys().isdisjoint(file.cases) for shard in shards):
+            same_metrics = shards[0].metrics.keys() == file.metrics.keys()
+            if same_metrics and all(shard.cases.keys().isdisjoint(file.cases) for shard in shards):
                 shards.append(file)
                 break
         else:

@@ -1,4 +1,4 @@
-"""Reads several files, reporting the faults of all of them together."""
+"""Reads several files, reporting the problems of all of them together."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar

@@ -53,7 +53,7 @@ def store_run(
     supplied = {spellings.get(metric, metric): use for metric, use in file.metrics.items()}
     scoring = scorers.Scoring(_settings(file, options, contract.knowledge_snapshot), supplied)
     absent = (Result(case, status="missing") for case in admission.missing)
-    results = chain(_tidied(file, spellings), absent)
+    results = chain(_normalized(file, spellings), absent)
     new = NewRun(
         name,
         admission.version,
@@ -131,7 +131,7 @@ def _require_distinct(name: str, runs: Iterable[Run]) -> None:
 
 
 def _contract(file: RunFile, stated: dict[str, str]) -> Contract:
-    """Only a snapshot may differ: that is how `scope_match` shows answers from a stale one."""
+    """Merges both contracts. Only the snapshot may differ: `scope_match` then flags stale ones."""
     for field, own in file.contract.fields().items():
         if own and stated.get(field, own) != own and field != "knowledgeSnapshot":
             raise LedgerError(
@@ -172,7 +172,7 @@ def _spellings(file: RunFile, stored: Collection[str]) -> dict[str, str]:
     return {theirs: ours for theirs, ours in spelled.items() if theirs != ours}
 
 
-def _tidied(file: RunFile, spellings: dict[str, str]) -> Iterator[Result]:
+def _normalized(file: RunFile, spellings: dict[str, str]) -> Iterator[Result]:
     for result in file.results:
         if spellings:
             scores = {spellings.get(name, name): value for name, value in result.scores.items()}
@@ -185,10 +185,14 @@ def _tidied(file: RunFile, spellings: dict[str, str]) -> Iterator[Result]:
 
 
 def _unmeasured(failed: Result) -> Result:
-    """A score beside an error measures nothing, but is kept as evidence. Its costs were real."""
-    void = {m: v for m, v in failed.scores.items() if v is not None and not metrics.is_resource(m)}
-    kept = (Evidence(m, "score_beside_error", str(from_units(v))) for m, v in sorted(void.items()))
-    scores = failed.scores | dict.fromkeys(void)
+    """Turns a failed result's scores into evidence. Its timings and costs stay, being real."""
+    discarded = {
+        m: v for m, v in failed.scores.items() if v is not None and not metrics.is_resource(m)
+    }
+    kept = (
+        Evidence(m, "score_beside_error", str(from_units(v))) for m, v in sorted(discarded.items())
+    )
+    scores = failed.scores | dict.fromkeys(discarded)
     return replace(failed, scores=scores, evidence=(*failed.evidence, *kept))
 
 
@@ -218,7 +222,7 @@ def _scored(
 
 
 def _with_expectations(case: Case, file: RunFile) -> Case:
-    """Where only their hash was kept, the run's file must bring them: unscored is not exempt."""
+    """Takes erased expectations from the run's file, so that the case cannot escape scoring."""
     if not case.expectations.are_erased:
         return case
     given = file.cases.get(case.id, case).expectations

@@ -13,17 +13,15 @@ from ledger.workflows.workspace import Workspace
 def redact(
     workspace: Workspace, case_id: str | None, document_id: str | None, reason: str
 ) -> Redaction:
-    """With no suite named, in every suite that has it: an erasure should not stop halfway."""
+    """Erases in the named suite or, with none named, in all, so that no copy is overlooked."""
     if (case_id is None) == (document_id is None):
         raise LedgerError("name either a --case or a --document")
     if not reason.strip():
         raise LedgerError("--reason is kept in the journal, so it cannot be blank")
     subject = f"document {document_id}" if case_id is None else f"case {case_id}"
     with workspace.database.write() as connection:
-        suites, texts = (
-            workspace.suites(connection),
-            _texts(connection, workspace, case_id, document_id or ""),
-        )
+        suites = workspace.suites(connection)
+        texts = _texts(connection, workspace, case_id, document_id or "")
         hashes = [
             h for key in texts for h in erasing.erase(connection, texts[key], key, subject, reason)
         ]
@@ -38,10 +36,12 @@ def redact(
             "the texts are erased from the rows, but may linger in the file's free space. Run the "
             f"same command again when the ledger is idle ({error})"
         ) from None
-    notes = [
-        f"{counted(copies, 'text')} of other cases or documents read the same, and remain"
-    ] * bool(copies)
-    notes += ["answers that quote it remain; redact their cases too"] * (case_id is None)
+    notes = []
+    if copies:
+        same = f"{counted(copies, 'text')} of other cases or documents read the same"
+        notes.append(f"{same}, and remain")
+    if case_id is None:
+        notes.append("answers that quote it remain; redact their cases too")
     if tags := sorted({name for case in cases for name in case.facets()}):
         notes.append(f"gates group by its tags and expected labels, so they remain: {listed(tags)}")
     notes.append("backups, bundles and reports made earlier still hold it")
