@@ -8,7 +8,10 @@ import pytest
 import sqlalchemy as sa
 
 from ledger import Ledger
+from tests.skips import NO_DATA
 from tests.support import Cli
+
+pytest_plugins = ["tests.skips"]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 POSTGRES = os.environ.get("LEDGER_TEST_POSTGRES")
@@ -77,5 +80,5 @@ def cli(capsys):
 def data():
     """Outside data with independent right answers."""
     if not (SHARED / "data").is_dir():
-        pytest.skip("the outside test data is not at ../shared/data")
+        pytest.skip(NO_DATA)
     return SHARED / "data"
