@@ -58,9 +58,10 @@ class Ledger:
 
     @property
     def _workspace(self) -> "Workspace":
-        from ledger.workflows.workspace import open_workspace
+        from ledger.store.database import Database
+        from ledger.workflows.workspace import Workspace
 
-        return open_workspace(self._db, self._suite)
+        return Workspace(Database(self._db), self._suite)
 
     def check(
         self, fixture: File, *, candidate: str | None = None, encoding: str = "utf-8"

@@ -1,7 +1,7 @@
 """`audit`: checks a knowledge-base version, stores it as a run, and gates it."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from msgspec.structs import astuple
 
@@ -16,20 +16,22 @@ from ledger.model import notes
 from ledger.model.errors import LedgerError
 from ledger.model.names import listed
 from ledger.model.numbers import UNIT
-from ledger.model.options import Describing, File, Reading, with_defaults
+from ledger.model.options import Describing, File, Reading, declared, with_defaults
 from ledger.model.policy import NamedPolicy
 from ledger.model.runs import Evidence, MetricUse, Result, Run, RunFile
 from ledger.store.baselines import promoted_run
 from ledger.store.database import Connection
+from ledger.store.decisions import record_decision
 from ledger.store.policies import adopt_policy, suite_policy
 from ledger.store.runs import run_metrics, runs_in
 from ledger.store.suites import Suite, current_version
 from ledger.store.version_writer import write_version
 from ledger.workflows.decide.explain import explain
-from ledger.workflows.decide.gate import derive_decision, record_decision
+from ledger.workflows.decide.gate import derive_decision
 from ledger.workflows.decide.policies import given_policy, own_policy, pinned
 from ledger.workflows.decide.promote import promotion_grounds
 from ledger.workflows.ingest.admission import Admission
+from ledger.workflows.ingest.reading import unused_columns
 from ledger.workflows.ingest.store_run import store_run
 from ledger.workflows.workspace import Workspace, checked_name, is_audit, version_to_gate
 
@@ -41,9 +43,7 @@ def audit(workspace: Workspace, name: str, given: Auditing) -> Audit:
     checked_name(name, "a version's name")
     chosen, material = given_policy(options["policy"]), _read(workspace, options)
     checked = check(material, options["sources"], options["parent_chunk_size"])
-    workspace = Workspace(
-        workspace.database, KNOWLEDGE if workspace.suite is None else workspace.suite
-    )
+    workspace = workspace.or_suite(KNOWLEDGE)
     with workspace.database.write(create=True) as connection:
         suite = _suite(connection, workspace)
         run, stored = _store(connection, suite, name, checked, options)
@@ -53,10 +53,8 @@ def audit(workspace: Workspace, name: str, given: Auditing) -> Audit:
         active = promoted_run(connection, suite.key)
         baseline = None if active == run else active
         version = version_to_gate(connection, suite, run)
-        row = record_decision(
-            connection, derive_decision(connection, suite, version, run, baseline, rules)
-        )
-        decision = explain(connection, row, options["detail"])
+        new = derive_decision(connection, suite, version, run, baseline, rules)
+        decision = explain(connection, record_decision(connection, new), options["detail"])
         omitted = list(_omitted_parts(connection, baseline, material)) if baseline else []
         promotable = decision.passed
         if rules.policy != own.policy:
@@ -75,24 +73,15 @@ def audit(workspace: Workspace, name: str, given: Auditing) -> Audit:
 def _validated(options: Auditing) -> Auditing:
     if options["chunks"] is None and options["faq"] is None and options["docs"] is None:
         raise LedgerError("there is nothing to audit: give --chunks, --faq or --docs")
-    if options["parent_chunk_size"] is not None and options["parent_chunk_size"] < 1:
-        raise LedgerError(
-            f"--parent-chunk-size must be 1 or more, not {options['parent_chunk_size']}"
-        )
-    sources = (
-        options["sources"].split(",") if isinstance(options["sources"], str) else options["sources"]
-    )
+    if (size := options["parent_chunk_size"]) is not None and size < 1:
+        raise LedgerError(f"--parent-chunk-size must be 1 or more, not {size}")
+    sources = given.split(",") if isinstance(given := options["sources"], str) else given
     return options | {"sources": sorted({checked_name(s, "a source").strip() for s in sources})}
 
 
 def _read(workspace: Workspace, options: Auditing) -> Material:
     """Reads the material. Problems in the FAQ and the chunks are reported together."""
-    reading = Reading(
-        encoding=options["encoding"],
-        columns=options["columns"],
-        sheet=options["sheet"],
-        progress=options["progress"],
-    )
+    reading = cast(Reading, {k: v for k, v in options.items() if k in declared(Reading)})
     problems, mapped = list[str](), set[str]()
 
     def read(file: File | None, reader: Callable[[Source], T]) -> T | None:
@@ -110,21 +99,12 @@ def _read(workspace: Workspace, options: Auditing) -> Material:
     named = [*options["sources"], *(entry.source for entry in faq or () if entry.source)]
     known = frozenset(map(source_key, named))
     chunks = read(options["chunks"], lambda source: read_chunks(source, known))
-    unused = [
-        f"--column {name}: no file has it" for name in options["columns"] if name not in mapped
-    ]
-    if problems or unused:
-        raise LedgerError(*(problems or unused))
-    if options["docs"] is None:
+    if problems := problems or unused_columns(reading, mapped):
+        raise LedgerError(*problems)
+    if (docs := options["docs"]) is None:
         return Material(None, chunks, faq)
-    own = [
-        file
-        for file in (options["chunks"], options["faq"], workspace.database.backend.name)
-        if file
-    ]
-    found = read_documents(
-        options["docs"], reading, allowed=options["sources"], known=known, skip=own
-    )
+    own = [*filter(None, (options["chunks"], options["faq"], workspace.database.backend.name))]
+    found = read_documents(docs, reading, allowed=options["sources"], known=known, skip=own)
     return Material(found, chunks, faq)
 
 

@@ -5,15 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import astuple, replace
 
 from ledger.drafts.draft_file import read_drafts
-from ledger.drafts.records import (
-    DIGEST,
-    FEEDBACK,
-    ORIGIN,
-    REVIEWER,
-    Approving,
-    Draft,
-    case_digest,
-)
+from ledger.drafts.records import DIGEST, FEEDBACK, ORIGIN, REVIEWER, Approving, Draft, case_digest
 from ledger.model.cases import LEFT_HOLDOUT, LONGEST_TAG, NO_EXPECTATIONS, RELEASE_ROLES, Case
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.listings import SuiteChange

@@ -35,6 +35,10 @@ class Part(Record, frozen=True):
         broken = self.ruling is not None and not self.ruling.passed
         return broken or bool(self.unmeasured or self.unpaired_critical)
 
+    def as_group(self, name: str) -> GroupOutcome:
+        observed = self.ruling.observed if self.ruling else None
+        return GroupOutcome(name, not self.failed, self.judged, observed)
+
     @property
     def empty(self) -> bool:
         return self.ruling is None and not self.failed
@@ -86,16 +90,7 @@ class GateRunner(Record, frozen=True):
             unmeasured=tuple(sorted(c for part in parts.values() for c in part.unmeasured)),
             unpaired=tuple(sorted(c for part in parts.values() for c in part.unpaired_critical)),
             excused=sum(part.excused for part in parts.values()),
-            groups=tuple(
-                GroupOutcome(
-                    name,
-                    not part.failed,
-                    part.judged,
-                    part.ruling.observed if part.ruling else None,
-                )
-                for name, part in judged.items()
-                if gate.per
-            ),
+            groups=tuple(part.as_group(name) for name, part in judged.items() if gate.per),
             ungrouped=ungrouped,
         )
         return outcome, {case for part in parts.values() for case in part.unpaired}
@@ -116,10 +111,8 @@ class GateRunner(Record, frozen=True):
                 "pass --baseline RUN, or `ledger promote` another run first"
             )
         given = pick(series.after, positions)
-        before, after = (
-            _with_stand_ins(pick(series.before, positions), gate),
-            _with_stand_ins(given, gate),
-        )
+        before = _with_stand_ins(pick(series.before, positions), gate)
+        after = _with_stand_ins(given, gate)
         everyone = range(len(positions))
         usable = measured(after, everyone)
         kept = measured(before, usable) if kind.paired else usable

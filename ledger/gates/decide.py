@@ -11,12 +11,7 @@ from ledger.gates.editions import NEWEST, Edition
 from ledger.gates.inputs import input_digests
 from ledger.gates.kinds import KINDS
 from ledger.gates.measures import Gap, reworded, worsening
-from ledger.gates.series import (
-    Series,
-    cluster_names,
-    compared_metrics,
-    metric_series,
-)
+from ledger.gates.series import Series, cluster_names, compared_metrics, metric_series
 from ledger.gates.statistics import Clusters, Quantiles
 from ledger.gates.summary import Pairs, summarize
 from ledger.model import metrics

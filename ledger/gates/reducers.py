@@ -37,7 +37,7 @@ class Slice(Record, frozen=True):
         return list(compress(self.ids, flags))
 
     def rounding(self) -> Fraction:
-        """A mean of rounded scores may be one unit off; one of whole numbers is exact."""
+        """How far rounding may have moved a mean: one unit, or none if every value is whole."""
         rounded = any(value % UNIT for value in {*self.after, *self.before})
         return Fraction(1 if rounded else 0, UNIT)
 

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 def pick(items: Sequence[T], positions: Sequence[int]) -> Sequence[T]:
-    """Positions are ascending and distinct, so as many as there are items is all of them."""
+    """The items at these ascending, distinct positions; the list itself if that is all of them."""
     return items if len(positions) == len(items) else list(map(items.__getitem__, positions))
 
 

@@ -130,7 +130,7 @@ def unexpected_abstention(required: Mode | None, given: Mode | None) -> bool:
 
 
 def is_prose(name: str, value: str) -> bool:
-    """Gates group by tags, so a tag can never be erased. Users' own words must not become one."""
+    """Whether a field is users' own words. Those are kept as notes, since tags cannot be erased."""
     return len(value) > LONGEST_TAG or name.rpartition("_")[2] in _PROSE
 
 

@@ -53,7 +53,7 @@ def hash_of(value: object) -> bytes:
 
 
 def text_hash(text: str | None) -> bytes | None:
-    """Digests cover this and never the text, so that a text can be erased."""
+    """A text's SHA-256. Digests cover this and never the text, so that it can be erased."""
     if text is None:
         return None
     return text.hash if isinstance(text, Erased) else sha256(text.encode()).digest()

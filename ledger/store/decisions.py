@@ -1,7 +1,7 @@
 """Decisions: what was compared, under which policy, and what every gate found."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
@@ -9,14 +9,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
 from ledger.model.assessment import Assessment, GateOutcome, Verdict
-from ledger.model.digests import (
-    ALGORITHM,
-    digest_of,
-    encode_special,
-    from_json,
-    short_id,
-    to_json,
-)
+from ledger.model.digests import ALGORITHM, digest_of, encode_special, from_json, short_id, to_json
 from ledger.model.errors import LedgerError
 from ledger.model.record import Record
 from ledger.model.runs import Run
@@ -69,6 +62,16 @@ class Pins(Record, frozen=True):
         return digest_of([self.suite.name, version, runs, self.policy.digest, assessment])
 
 
+class NewDecision(Record, frozen=True):
+    """A verdict that is not stored yet."""
+
+    pins: Pins
+    assessment: Assessment
+    policy_name: str
+    calibration_keys: dict[str | None, int]
+    has_holdout: bool
+
+
 def _rows(connection: Connection, *where: Any) -> list[DecisionRow]:
     columns = [column for column in t.decision.c if column.name != "findings"]
     query = select(*columns, t.suite_version.c.suite_id).join_from(t.decision, t.suite_version)
@@ -85,17 +88,9 @@ def decisions_starting(connection: Connection, prefix: str) -> list[DecisionRow]
     return _rows(connection, t.decision.c.digest.startswith(wanted, autoescape=True))
 
 
-def write_decision(
-    connection: Connection,
-    pins: Pins,
-    assessment: Assessment,
-    policy_name: str,
-    calibration_keys: Mapping[str | None, int],
-    *,
-    judged_holdout: bool,
-) -> DecisionRow:
+def record_decision(connection: Connection, new: NewDecision) -> DecisionRow:
     """Deciding the same thing again adds only a journal entry."""
-    digest = pins.digest(assessment)
+    pins, assessment, digest = new.pins, new.assessment, new.pins.digest(new.assessment)
     this = t.decision.c.digest == digest
     if not _rows(connection, this):
         key = insert_row(
@@ -106,9 +101,9 @@ def write_decision(
             candidate_id=pins.candidate.key,
             baseline_id=pins.baseline.key if pins.baseline else None,
             policy_id=write_policy(connection, pins.policy.policy),
-            policy_name=policy_name,
+            policy_name=new.policy_name,
             verdict=assessment.verdict,
-            judged_holdout=judged_holdout,
+            judged_holdout=new.has_holdout,
             package_version=VERSION,
             decided_at=journal.now(),
             findings=_json_without(replace(assessment, gates=()), "verdict", "gates"),
@@ -121,7 +116,7 @@ def write_decision(
         ):
             columns = (getattr(outcome, name) for name in _GATE_COLUMNS)
             figures = _json_without(outcome, *_GATE_COLUMNS, *_REASONS)
-            calibration = calibration_keys.get(gate.calibration)
+            calibration = new.calibration_keys.get(gate.calibration)
             batch[t.gate_outcome].extend((key, at, *columns, calibration, figures))
             for reason in _REASONS:
                 for case in getattr(outcome, reason):

@@ -53,9 +53,8 @@ class Backend(ABC):
     def triggers(self, connection: Connection) -> dict[str, str]:
         """Each trigger in force, by name, with its definition."""
 
-    @abstractmethod
-    def suspend_keys(self, connection: Connection) -> None:
-        """Switch key checks off for a migration that may rebuild tables, before it begins."""
+    def suspend_keys(self, connection: Connection) -> None:  # noqa: B027
+        """Switches key checks off, on an engine whose migrations rebuild tables."""
 
     @abstractmethod
     def faults(self, connection: Connection) -> list[str]:
@@ -64,11 +63,11 @@ class Backend(ABC):
     @abstractmethod
     def backup(self, target: Path) -> None: ...
 
-    @abstractmethod
-    def before_upgrade(self, revision: str) -> None: ...
+    def before_upgrade(self, revision: str) -> None:  # noqa: B027
+        """Backs a file up. A server's backups are its operator's."""
 
-    @abstractmethod
-    def after_write(self) -> None: ...
+    def after_write(self) -> None:  # noqa: B027
+        """Runs after each commit."""
 
     @abstractmethod
     def scrub(self) -> None:
@@ -119,7 +118,7 @@ class Sqlite(Backend):
 
     def _connect(self) -> sqlite3.Connection:
         uri = self.path.resolve().as_uri() if self.path else "file::memory:"
-        if self.path and self._is_frozen(self.path.resolve()):
+        if self.path and self._is_read_only(self.path.resolve()):
             uri += "?immutable=1"
         connection = sqlite3.connect(uri, uri=True, timeout=LOCK_SECONDS, isolation_level=None)
         # Without recursive_triggers, INSERT OR REPLACE deletes a row behind the triggers' back.
@@ -128,8 +127,8 @@ class Sqlite(Backend):
         return connection
 
     @staticmethod
-    def _is_frozen(path: Path) -> bool:
-        """Reading in WAL mode needs side files, which a read-only folder cannot take."""
+    def _is_read_only(path: Path) -> bool:
+        """Whether to open it as immutable: WAL needs side files, which its folder cannot take."""
         pending = any(Path(f"{path}{suffix}").exists() for suffix in ("-wal", "-journal"))
         return path.exists() and not pending and not os.access(path.parent, os.W_OK)
 
@@ -170,7 +169,7 @@ class Sqlite(Backend):
         self.backup(Path(f"{self.path}.before-upgrade-{revision}"))
 
     def after_write(self) -> None:
-        """WAL lets readers work during a write. It is set only on what has proved a ledger."""
+        """Turns WAL on, so that readers can work during a write. By now it is surely a ledger."""
         if self.path is None:
             return
         with closing(self._connect()) as connection:
@@ -252,9 +251,6 @@ class Postgres(Backend):
         )
         return {name: sql for name, sql in connection.exec_driver_sql(query)}  # noqa: C416
 
-    def suspend_keys(self, connection: Connection) -> None:
-        """PostgreSQL alters tables in place, with their keys in force."""
-
     def faults(self, connection: Connection) -> list[str]:
         """The server has no command for this, and a superuser can write past its keys."""
         found = []
@@ -268,12 +264,6 @@ class Postgres(Backend):
 
     def backup(self, target: Path) -> None:
         raise LedgerError("back up a PostgreSQL ledger with `ledger export -o FILE`, or pg_dump")
-
-    def before_upgrade(self, revision: str) -> None:
-        """The server's backups are its operator's. The upgrade itself is one transaction."""
-
-    def after_write(self) -> None:
-        """A commit is all that a server needs."""
 
     def scrub(self) -> None:
         with self.engine(create=False).connect() as connection:

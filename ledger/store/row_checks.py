@@ -43,10 +43,8 @@ def _checks(connection: Connection) -> Iterator[tuple[str, Callable[[Connection]
     yield from (("source lists", _source_counts), ("policies", _policies), ("suites", _ownership))
     for suite in all_suites(connection):
         for version in versions(connection, suite.key):
-            yield (
-                _named(suite, f"cases version {version.number}"),
-                partial(_version, version=version),
-            )
+            name = f"cases version {version.number}"
+            yield _named(suite, name), partial(_version, version=version)
         for run in runs_in(connection, [suite.key]):
             yield _named(suite, f"run {run.pinned}"), partial(_run, run=run)
         for fit in calibrations(connection, suite.key):
@@ -133,7 +131,7 @@ def _sets(connection: Connection) -> Found:
 
 
 def _source_counts(connection: Connection) -> Found:
-    """The gates read these counts, so they must be those of the rows."""
+    """Checks each list's stored counts against its rows, since the gates read only the counts."""
     row = t.source_list.c
     retrieved, read, cited, stray = (
         select(func.count()).where(table.c.source_list_id == row.id).scalar_subquery()
@@ -149,21 +147,17 @@ def _source_counts(connection: Connection) -> Found:
 
 
 def _ownership(connection: Connection) -> Found:
-    """Digests cover names, and a name means something only within its suite."""
+    """Checks that each row belongs to the suite that uses it, which no digest covers."""
     if len(all_suites(connection)) < 2:
         return
     members = t.member.join(t.suite_version, t.member.c.version_id == t.suite_version.c.id)
+    allowed = t.allowed_document
     uses: list[tuple[Table, Any, Any, Table]] = [
         (t.eval_case, t.member.c.case_id, members, t.suite_version),
         (t.family, t.member.c.family_id, members, t.suite_version),
         (t.allow_list, t.member.c.allow_list_id, members, t.suite_version),
         (t.tag_set, t.member.c.tag_set_id, members, t.suite_version),
-        (
-            t.document,
-            t.allowed_document.c.document_id,
-            t.allowed_document.join(t.allow_list),
-            t.allow_list,
-        ),
+        (t.document, allowed.c.document_id, allowed.join(t.allow_list), t.allow_list),
     ]
     for table in (t.retrieval, t.context, t.stray_citation):
         listing = table.join(t.result, t.result.c.source_list_id == table.c.source_list_id)
@@ -192,22 +186,14 @@ def _version(connection: Connection, version: Version) -> Found:
 
 
 def _run(connection: Connection, run: Run) -> Found:
-    version, (hashes, altered) = (
-        version_by_key(connection, run.version_key),
-        rehash(connection, run),
-    )
+    version = version_by_key(connection, run.version_key)
+    hashes, altered = rehash(connection, run)
     for part in sorted(set(altered.values())):
-        yield (
-            "changed",
-            f"the {part} of {listed([case for case in altered if altered[case] == part])}",
-        )
+        yield "changed", f"the {part} of {listed([c for c in altered if altered[c] == part])}"
     metrics = run_metrics(connection, [run.key])[run.key]
     if not altered and run_digest(version.digest, run.contract, metrics, hashes) != run.digest:
-        release = {
-            case
-            for case, role in member_roles(connection, version).items()
-            if role in RELEASE_ROLES
-        }
+        roles = member_roles(connection, version)
+        release = {case for case, role in roles.items() if role in RELEASE_ROLES}
         if gone := release - {case for case, _ in result_statuses(connection, run)}:
             yield "removed", f"the result of {listed(sorted(gone))}"
         else:

@@ -37,6 +37,10 @@ def _column(name: str, kind: Any = int, *, null: bool = False) -> Column[Any]:
     return Column(name, _TYPES.get(kind, kind), nullable=null, autoincrement=False)
 
 
+def _integers(names: str) -> list[Column[Any]]:
+    return [_column(name) for name in names.split()]
+
+
 def _table(name: str, key: str, *items: SchemaItem) -> Table:
     """Ids are handed out under the write lock, so no engine needs a sequence."""
     own_id = [_column("id")] if key == "id" else []
@@ -147,10 +151,7 @@ family_role = _table(
 member = _table(
     "member",
     "version_id case_id",
-    _column("version_id"),
-    _column("case_id"),
-    _column("revision"),
-    _column("family_id"),
+    *_integers("version_id case_id revision family_id"),
     _column("role", str),
     _column("critical", bool),
     _column("required_mode", str),
@@ -175,8 +176,7 @@ metric_direction = _table(
 run = _table(
     "run",
     "id",
-    _column("suite_id"),
-    _column("version_id"),
+    *_integers("suite_id version_id"),
     *_link("parent_id", "run", null=True),
     _column("name", str),
     _column("revision"),
@@ -235,8 +235,7 @@ context = _table(
 citation = _table(
     "citation",
     "source_list_id document_id",
-    _column("source_list_id"),
-    _column("document_id"),
+    *_integers("source_list_id document_id"),
     _refers("source_list_id document_id", "context", "source_list_id document_id"),
 )
 # A citation that the recorded context does not back. It is evidence, and the ACL gate reads it.
@@ -249,10 +248,7 @@ stray_citation = _table(
 result = _table(
     "result",
     "run_id case_id trial",
-    _column("run_id"),
-    _column("case_id"),
-    _column("trial"),
-    _column("version_id"),
+    *_integers("run_id case_id trial version_id"),
     _column("status", str),
     _column("mode", str, null=True),
     *_link("answer_id", "text", null=True),
@@ -268,10 +264,7 @@ result = _table(
 score = _table(
     "score",
     "run_id metric_id case_id trial",
-    _column("run_id"),
-    _column("metric_id"),
-    _column("case_id"),
-    _column("trial"),
+    *_integers("run_id metric_id case_id trial"),
     # In units of 1e-9; null is unmeasured.
     _column("value", BigInteger, null=True),
     _refers("run_id metric_id", "run_metric", "run_id metric_id"),
@@ -280,10 +273,7 @@ score = _table(
 evidence = _table(
     "evidence",
     "run_id case_id trial position",
-    _column("run_id"),
-    _column("case_id"),
-    _column("trial"),
-    _column("position"),
+    *_integers("run_id case_id trial position"),
     _column("metric", str),
     _column("kind", str),
     *_link("text_id", "text"),
@@ -293,8 +283,7 @@ evidence = _table(
 calibration = _table(
     "calibration",
     "id",
-    _column("suite_id"),
-    _column("version_id"),
+    *_integers("suite_id version_id"),
     _column("name", str),
     _column("revision"),
     _column("judge_version", str, null=True),
@@ -307,9 +296,7 @@ calibration = _table(
 labelled_example = _table(
     "labelled_example",
     "calibration_id case_id",
-    _column("calibration_id"),
-    _column("case_id"),
-    _column("version_id"),
+    *_integers("calibration_id case_id version_id"),
     _column("role", str),
     _column("score", BigInteger),
     _column("label", bool),
@@ -381,8 +368,7 @@ gate_outcome = _table(
 violation = _table(
     "violation",
     "decision_id position case_id",
-    _column("decision_id"),
-    _column("position"),
+    *_integers("decision_id position"),
     *_link("case_id", "eval_case"),
     _column("reason", str),
     _refers("decision_id position", "gate_outcome", "decision_id position"),

@@ -138,10 +138,8 @@ class _CaseWriter:
         return members
 
     def _add(self, case: Case, revisions: dict[bytes, int]) -> Member:
-        key, texts = (
-            self._cases[case.id],
-            (case.question, case.expectations.pack(), case.pack_notes()),
-        )
+        key = self._cases[case.id]
+        texts = case.question, case.expectations.pack(), case.pack_notes()
         wording = hash_of([text_hash(text) for text in texts])
         if wording not in revisions:
             number = revisions[wording] = max(revisions.values(), default=0) + 1

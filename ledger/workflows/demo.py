@@ -13,7 +13,7 @@ BLOCKED, PASSED, CASE = "bigger-context", "scoped-context", "refund-deadline"
 
 def demo(workspace: Workspace) -> Demo:
     """In a suite of its own, so that it cannot replace a team's cases."""
-    workspace = Workspace(workspace.database, workspace.suite or "demo")
+    workspace = workspace.or_suite("demo")
     ids = check(workspace, bundled("fixtures") / "release.json", None, "utf-8").decision_ids
     blocked, passed = (show_decision(workspace, ids[name], "flagged") for name in (BLOCKED, PASSED))
     return Demo(blocked, passed, history(workspace, CASE), replay(workspace, list(ids.values())))

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from ledger.model import limits
 from ledger.model.errors import LedgerError
 from ledger.model.names import listed, quoted, suggest
-from ledger.model.options import File
 from ledger.model.record import Record
 from ledger.model.runs import AUDIT_SCORER, Run
 from ledger.store.cases import case_names, suites_with_case
@@ -38,6 +37,10 @@ class Workspace(Record, frozen=True):
 
     database: Database
     suite: str | None = None
+
+    def or_suite(self, name: str) -> "Workspace":
+        """With this suite, unless the user named one."""
+        return Workspace(self.database, name if self.suite is None else self.suite)
 
     def suite_to_write(self, connection: Connection) -> Suite:
         name = DEFAULT_SUITE if self.suite is None else self.suite
@@ -101,10 +104,6 @@ class Workspace(Record, frozen=True):
         return found[0]
 
 
-def open_workspace(location: File, suite: str | None) -> Workspace:
-    return Workspace(Database(location), suite)
-
-
 def _named(connection: Connection, suites: Iterable[int], name: str) -> list[Run]:
     keys, (bare, _, revision) = list(suites), name.rpartition("@")
     numbered = [run for run in runs_named(connection, keys, bare) if str(run.revision) == revision]
@@ -133,7 +132,7 @@ def is_audit(connection: Connection, run: Run) -> bool:
 
 
 def version_to_gate(connection: Connection, suite: Suite, run: Run) -> Version:
-    """An audit answers for its own material: a later one that drops a chunk cannot clear it."""
+    """The current version; for an audit its own, so that a later audit cannot clear its faults."""
     if is_audit(connection, run):
         return version_by_key(connection, run.version_key)
     return version_of(connection, suite)

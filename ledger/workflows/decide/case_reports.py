@@ -67,10 +67,8 @@ def case_reports(
     if detail == "all":
         roles = member_roles(connection, pins.version)
         names = names + sorted({n for n, role in roles.items() if role in RELEASE_ROLES} - {*names})
-    cases, gates = (
-        read_cases(connection, pins.version, names),
-        {g.id: g for g in pins.policy.policy.gates},
-    )
+    cases = read_cases(connection, pins.version, names)
+    gates = {gate.id: gate for gate in pins.policy.policy.gates}
     old, new = (_trials(connection, run, names) for run in (pins.baseline, pins.candidate))
     reworded = set(assessment.changes.get("reworded", ()))
     reports = [

@@ -30,9 +30,9 @@ from ledger.store.baselines import fixture_header
 from ledger.store.calibrations import read_calibration
 from ledger.store.cases import read_cases
 from ledger.store.database import Connection
-from ledger.store.decisions import read_assessment
+from ledger.store.decisions import read_assessment, record_decision
 from ledger.store.results import read_results
-from ledger.workflows.decide.gate import derive_decision, record_decision
+from ledger.workflows.decide.gate import derive_decision
 from ledger.workflows.ingest.fixtures import StoredFixture, store_fixture
 from ledger.workflows.workspace import Workspace
 
@@ -47,18 +47,8 @@ _SPLIT_NOTE = (
     "unrelated, or that the holdout cases were unseen."
 )
 _SPLITS = {"replay": "replay", "holdout": "holdout-role"}
-_CALIBRATION_FIELDS = (
-    "sourceSplit",
-    "sampleCount",
-    "falseAcceptCost",
-    "falseRejectCost",
-    "tieBreak",
-    "candidates",
-    "chosenThreshold",
-    "chosenWeightedError",
-    "residualFalseAcceptIds",
-    "residualFalseRejectIds",
-)
+_CALIBRATION_FIELDS = """sourceSplit sampleCount falseAcceptCost falseRejectCost tieBreak candidates
+    chosenThreshold chosenWeightedError residualFalseAcceptIds residualFalseRejectIds"""
 
 
 def check(workspace: Workspace, path: File, candidate: str | None, encoding: str) -> Check:
@@ -133,7 +123,7 @@ def _report(
             note=_SPLIT_NOTE,
         ),
         calibration=_id_lists_in_order(
-            {field: calibration[field] for field in _CALIBRATION_FIELDS}
+            {field: calibration[field] for field in _CALIBRATION_FIELDS.split()}
         ),
         candidates=[reports[name] for name in _in_order(reports)],
     )

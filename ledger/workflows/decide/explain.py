@@ -145,12 +145,8 @@ def _means(totals: Totals) -> Means:
     if before is None or not count:
         return Means(count, None, from_units(after / count) if count else None, None, 0, 0, 0)
     tied = count - totals.improved - totals.regressed
-    means = (
-        from_units(before / count),
-        from_units(after / count),
-        from_units((after - before) / count),
-    )
-    return Means(count, *means, totals.improved, tied, totals.regressed)
+    then, now, gain = (from_units(total / count) for total in (before, after, after - before))
+    return Means(count, then, now, gain, totals.improved, tied, totals.regressed)
 
 
 def _metric(name: str, found: MetricSummary, policy: Policy, quantiles: Quantiles) -> MetricReport:

@@ -5,33 +5,21 @@ from msgspec.structs import replace
 from ledger.formats.policy import overridden
 from ledger.gates.decide import decide
 from ledger.gates.resolve import resolve
-from ledger.model.assessment import Assessment
 from ledger.model.decision import Decision
 from ledger.model.errors import LedgerError
 from ledger.model.options import Gating, with_defaults
 from ledger.model.policy import NamedPolicy
-from ledger.model.record import Record
 from ledger.model.runs import Run
 from ledger.store.baselines import fixture_baseline, promoted_run
 from ledger.store.comparisons import read_comparison
 from ledger.store.database import Connection
-from ledger.store.decisions import DecisionRow, Pins, write_decision
+from ledger.store.decisions import NewDecision, Pins, record_decision
 from ledger.store.policies import PolicyText
 from ledger.store.suites import Suite, Version, declared_directions, suite_by_key
 from ledger.workflows.decide.explain import explain
 from ledger.workflows.decide.gate_checks import require_gateable
 from ledger.workflows.decide.policies import given_policy, own_policy, pinned
 from ledger.workflows.workspace import Workspace, version_to_gate
-
-
-class NewDecision(Record, frozen=True):
-    """A verdict that is not stored yet."""
-
-    pins: Pins
-    assessment: Assessment
-    policy_name: str
-    calibration_keys: dict[str | None, int]
-    has_holdout: bool
 
 
 def gate(workspace: Workspace, run: str, given: Gating) -> Decision:
@@ -45,25 +33,21 @@ def gate(workspace: Workspace, run: str, given: Gating) -> Decision:
         if cluster_by := options["cluster_by"]:
             overrides = (*rules.overrides, f"cluster_by={cluster_by}")
             rules = replace(rules, cluster_by=cluster_by, overrides=overrides)
-        against = _baseline(
-            connection, Workspace(workspace.database, suite.name), candidate, options["baseline"]
-        )
-        version = version_to_gate(connection, suite, candidate)
-        new = derive_decision(
-            connection, suite, version, candidate, against, NamedPolicy(named.name, rules)
-        )
+        baseline = _baseline(connection, workspace, candidate, options["baseline"])
+        version, named = version_to_gate(connection, suite, candidate), replace(named, policy=rules)
+        new = derive_decision(connection, suite, version, candidate, baseline, named)
         return explain(connection, record_decision(connection, new), options["detail"])
 
 
 def _baseline(
     connection: Connection, workspace: Workspace, candidate: Run, name: str | None
 ) -> Run | None:
-    """Always one that someone chose. The previous run would let a blocked one become the bar."""
+    """The named, fixture's or promoted run. Never the previous one, which may have been blocked."""
     if name is None:
         chosen = fixture_baseline(connection, candidate)
         chosen = chosen or promoted_run(connection, candidate.suite_key)
         return None if chosen == candidate else chosen
-    chosen = workspace.run(connection, name)
+    chosen = workspace.beside(connection, candidate).run(connection, name)
     if chosen == candidate:
         raise LedgerError(f"{candidate.label!r} cannot be its own baseline")
     return chosen
@@ -86,15 +70,4 @@ def derive_decision(
         named.name,
         {digest: calibration.key for digest, calibration in comparison.calibrations.items()},
         any(case.role == "holdout" for case in comparison.cases),
-    )
-
-
-def record_decision(connection: Connection, new: NewDecision) -> DecisionRow:
-    return write_decision(
-        connection,
-        new.pins,
-        new.assessment,
-        new.policy_name,
-        new.calibration_keys,
-        judged_holdout=new.has_holdout,
     )

@@ -39,7 +39,7 @@ def _require_spelled_right(comparison: Comparison, policy: Policy) -> None:
 
 
 def _require_same_scopes(connection: Connection, comparison: Comparison, version: Version) -> None:
-    """Isolation is scored at ingest, so it says nothing of a tenant that was corrected since."""
+    """Refuses a run whose isolation was scored before a case's tenant or other scope changed."""
     run = comparison.candidate.run
     uses = map(comparison.candidate.metrics.get, (isolation.SCOPE, isolation.SCENARIO))
     if run.version_key == version.key or not any(use and use.scorer for use in uses):

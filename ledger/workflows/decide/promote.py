@@ -9,11 +9,17 @@ from ledger.model.names import listed
 from ledger.model.runs import Run
 from ledger.store.baselines import promoted_run, promotions, write_promotion
 from ledger.store.database import Connection
-from ledger.store.decisions import DecisionRow, decisions_in, read_assessment, read_pins
+from ledger.store.decisions import (
+    DecisionRow,
+    NewDecision,
+    decisions_in,
+    read_assessment,
+    read_pins,
+)
 from ledger.store.policies import suite_policy
 from ledger.store.runs import runs_in
 from ledger.store.suites import Suite, suite_by_key
-from ledger.workflows.decide.gate import NewDecision, derive_decision
+from ledger.workflows.decide.gate import derive_decision
 from ledger.workflows.decide.policies import own_policy
 from ledger.workflows.workspace import Workspace, version_to_gate
 
@@ -99,17 +105,8 @@ def promotion_log(connection: Connection, suite: Suite) -> list[Promotion]:
         decision = row.decision_digest and short_id(row.decision_digest)
         waiver = decision is None and row.reason is not None
         previous = log[-1].run if log else None
-        log.append(
-            Promotion(
-                suite.name,
-                labels[row.run_key],
-                previous,
-                decision,
-                row.reason,
-                waiver,
-                row.promoted_at,
-            )
-        )
+        label, at = labels[row.run_key], row.promoted_at
+        log.append(Promotion(suite.name, label, previous, decision, row.reason, waiver, at))
     return log
 
 

@@ -132,11 +132,8 @@ def _gate(outcome: GateOutcome | None) -> str:
     if outcome is None:
         return "gone"
     observed = "" if outcome.observed is None else f" at {shown(plain(outcome.observed))}"
-    return (
-        outcome.status
-        + observed
-        + (f" on {listed(outcome.violating, 5)}" if outcome.violating else "")
-    )
+    cases = f" on {listed(outcome.violating, 5)}" if outcome.violating else ""
+    return outcome.status + observed + cases
 
 
 def _means(found: MetricSummary) -> str:

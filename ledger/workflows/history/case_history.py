@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ledger.gates.measures import Gap, worsening
 from ledger.model import metrics
+from ledger.model.cases import missed_abstention, unexpected_abstention
 from ledger.model.history import Blocked, History, HistoryEntry
 from ledger.model.names import listed
 from ledger.model.notes import Note
@@ -132,10 +133,9 @@ def _signals(
         yield Note(status, error) if error else status
     if leaks:
         yield f"forbidden document: {listed(leaks)}"
-    modes = {trial.mode for trial in trials}
-    if case.required_mode == "abstain" and "answer" in modes:
+    if any(missed_abstention(case.required_mode, trial.mode) for trial in trials):
         yield "answered, but must abstain"
-    if case.required_mode == "answer" and "abstain" in modes:
+    if any(unexpected_abstention(case.required_mode, trial.mode) for trial in trials):
         yield "unexpected abstention"
     if any(trial.invalid_citation for trial in trials):
         yield "cited outside its context"

@@ -12,7 +12,6 @@ from ledger.model.numbers import Exact, exact_decimal, from_units, to_units
 from ledger.model.options import Filtering, Period, with_defaults
 from ledger.model.rows import CaseRow
 from ledger.model.runs import Run
-from ledger.store.suites import suite_by_key
 from ledger.workflows.history.timeline import RunBesideParent, Timeline
 from ledger.workflows.ingest.facts import timestamp
 from ledger.workflows.workspace import Workspace
@@ -63,7 +62,7 @@ def _drops(
     with workspace.database.read() as connection:
         only = workspace.run(connection, filters["run"]) if filters["run"] else None
         if only:
-            workspace = Workspace(workspace.database, suite_by_key(connection, only.suite_key).name)
+            workspace = workspace.beside(connection, only)
         suite = (
             workspace.one_suite(connection)
             if case_id is None

@@ -21,12 +21,10 @@ def read_each(files: Sequence[File], options: Reading, read: Callable[[Source], 
             mapped |= source.mapped
         except LedgerError as error:
             problems += error.problems
-    if not problems:
-        problems = [
-            f"--column {name}: no file has it"
-            for name in options.get("columns", {})
-            if name not in mapped
-        ]
-    if problems:
+    if problems := problems or unused_columns(options, mapped):
         raise LedgerError(*problems)
     return found
+
+
+def unused_columns(options: Reading, mapped: set[str]) -> list[str]:
+    return [f"--column {c}: no file has it" for c in options.get("columns", {}) if c not in mapped]
