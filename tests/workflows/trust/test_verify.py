@@ -1,6 +1,7 @@
 """Each kind of damage is found and named."""
 
 import pytest
+from msgspec.structs import replace
 
 from ledger.store import journal
 from tests.support import EXAMPLE, refused, sql, tamper, write, write_scores
@@ -159,17 +160,7 @@ def test_only_a_kept_head_catches_truncation_and_a_rewritten_chain(book, db):
     head, last = book.verify().head, book.journal()[-1]
     assert book.verify(head=early).extends_entry == last.number - 1
 
-    fields = [
-        last.number,
-        last.at,
-        "someone else",
-        last.action,
-        last.suite,
-        last.subject,
-        last.digest,
-        last.note,
-    ]
-    forged = journal.chained(early, fields)
+    forged = journal.chained(early, replace(last, actor="someone else"))
     tamper(
         db, f"UPDATE journal SET actor = 'someone else', hash = '{forged}' WHERE id = {last.number}"
     )
