@@ -33,8 +33,18 @@ class _Metric(Record, frozen=True):
     error: Any = None
 
 
+class _Check(Record, frozen=True):
+    """An expectation or classification: it decides a test's success, but is not a metric."""
+
+    success: bool | None = None
+    reason: Any = None
+    error: Any = None
+
+
 class _Span(Record, frozen=True):
     name: str | None = None
+    status: Any = None
+    error: Any = None
     metrics_data: list[_Metric] | None = None
 
 
@@ -49,6 +59,8 @@ class _Test(Record, frozen=True):
     success: bool | None = None
     metrics_data: list[_Metric] | None = None
     metrics_metadata: list[_Metric] | None = None
+    expectations_data: _Check | None = None
+    classifications: list[_Check] | None = None
     trace: dict[str, Any] | None = None
     metadata: dict[str, Any] | None = None
     additional_metadata: dict[str, Any] | None = None
@@ -87,10 +99,14 @@ def read_deepeval(source: Source) -> list[RunFile]:
             "the file that the next run saves there"
         )
     run, directions = ToolRun(file), defaultdict[str, set[bool]](set)
-    for read in _merge_tests(list(_read_tests(file, tests, directions))):
+    entries = _merge_tests(list(_read_tests(file, tests, directions)))
+    for read in entries:
         with file.at(read.place):
             run.add(read.case, replace(read.result, trial=run.next_trial(read.case.id)))
-    if tests and not directions and not file.problems:
+    # A test starts out as a success, so success alone does not show that anything was judged.
+    judged = any(test.success is False or _checks(test) for test in tests.values())
+    crashed = any(entry.result.error for entry in entries)
+    if tests and not (directions or judged or crashed or file.problems):
         raise file.error("no test case has a metric's result")
     shown = {name: seen for m, seen in directions.items() if (name := run.metric_name(m))}
     lower = {name: min(seen) for name, seen in shown.items() if len(seen) == 1}
@@ -149,13 +165,17 @@ def _read_tests(
             if name is None and question is None:
                 raise ValueError("the test case has no input, and no name of its own")
             name = name or tool.id_for_input(question)
-            scores, evidence = _scores(test, _metrics(file, place, test), directions)
+            spans = _spans(file, place, test)
+            scores, evidence = _scores(test, _metrics(test, spans), directions)
+            error = _trace_error(spans)
             replies = [
                 turn.get("content") for turn in test.turns if turn.get("role") == "assistant"
             ]
             result = Result(
                 name,
+                status="error" if error else "ok",
                 scores=scores,
+                error=error,
                 answer=tool.as_text(replies[-1] if replies else test.actual_output),
                 retrieved=tool.retrieved_from(test.retrieval_context),
                 details=tool.details_of(metadata, test.expected_output),
@@ -164,14 +184,32 @@ def _read_tests(
             yield _Entry(place, tool.described_case(name, question, metadata, test.tags), result)
 
 
-def _metrics(file: ToolFile, place: str, test: _Test) -> dict[str, list[_Metric]]:
-    """The test's metrics by name. A traced component's are named `component.metric`."""
-    found, trace = defaultdict(list), test.trace or {}
-    own = test.metrics_data or test.metrics_metadata
-    spans = [_Span(None, own or file.typed(trace, _Span, f"{place}.trace").metrics_data)]
+def _spans(file: ToolFile, place: str, test: _Test) -> list[_Span]:
+    """The test's trace as a whole, then each of its components."""
+    trace = test.trace or {}
+    spans = [file.typed(trace, _Span, f"{place}.trace")]
     for key in _SPANS:
         spans += file.typed(trace.get(key) or [], list[_Span], f"{place}.trace.{key}")
-    for span in spans:
+    return spans
+
+
+def _trace_error(spans: list[_Span]) -> str | None:
+    """Why the traced application crashed. A component's error that it caught does not count."""
+    if spans[0].status != "ERRORED":
+        return None
+    errors = (tool.as_text(span.error) for span in spans)
+    return next(filter(None, errors), "the trace has the status ERRORED")
+
+
+def _checks(test: _Test) -> list[_Check]:
+    return list(filter(None, (test.expectations_data, *(test.classifications or ()))))
+
+
+def _metrics(test: _Test, spans: list[_Span]) -> dict[str, list[_Metric]]:
+    """The test's metrics by name. A traced component's are named `component.metric`."""
+    found, (trace, *components) = defaultdict(list), spans
+    own = _Span(metrics_data=test.metrics_data or test.metrics_metadata or trace.metrics_data)
+    for span in (own, *components):
         for metric in span.metrics_data or ():
             if not (name := metric.name or metric.metric):
                 raise ValueError("a metric has no name")
@@ -192,11 +230,15 @@ def _scores(
             directions[name].update(_direction_shown(metric, units))
         total = sum(filter(None, numbers))
         scores[name] = None if None in numbers else round(Fraction(total, len(numbers)))
-    if test.success is not None and given:
-        # DeepEval fails a test whose metric failed to run, which says nothing of the answer.
-        scores.setdefault(
-            tool.PASSED, None if None in scores.values() else tool.measured(test.success)
-        )
+    checks = _checks(test)
+    for check in checks:
+        if check.error or check.success is False:
+            units = None if check.error else 0
+            evidence += tool.verdict_evidence(tool.PASSED, units, check.error or check.reason)
+    if test.success is not None or any(check.error for check in checks):
+        # DeepEval fails a test whose grader failed to run, which says nothing of the answer.
+        broken = None in scores.values() or any(check.error for check in checks)
+        scores.setdefault(tool.PASSED, None if broken else tool.measured(test.success))
     if test.completion_time is not None:
         scores[metrics.ELAPSED] = tool.measured(test.completion_time, 1000)
     if test.token_cost is not None:
@@ -216,12 +258,15 @@ def _direction_shown(metric: _Metric, units: int | None) -> list[bool]:
 
 def _merge_tests(tests: list[_Entry]) -> list[_Entry]:
     """Merges the tests of a case that have different metrics. The others stay apart, as trials."""
-    shared = tool.PASSED, metrics.ELAPSED, "cost"
+
+    def graded(result: Result) -> set[str]:
+        return result.scores.keys() - {tool.PASSED, metrics.ELAPSED, "cost"} or {tool.PASSED}
+
     results: dict[str, list[_Entry]] = defaultdict(list)
     for test in tests:
         earlier, new = results[test.case.id], test.result
-        own = new.scores.keys() - shared
-        at = next((n for n, e in enumerate(earlier) if own.isdisjoint(e.result.scores)), None)
+        own = graded(new)
+        at = next((n for n, e in enumerate(earlier) if own.isdisjoint(graded(e.result))), None)
         if at is None or earlier[at].case.question != test.case.question:
             earlier.append(test)
             continue
@@ -230,6 +275,8 @@ def _merge_tests(tests: list[_Entry]) -> list[_Entry]:
         if passes := [r.scores[tool.PASSED] for r in (old, new) if tool.PASSED in r.scores]:
             scores[tool.PASSED] = None if None in passes else min(p or 0 for p in passes)
         joined = replace(old, scores=scores, evidence=old.evidence + new.evidence)
+        if new.error:
+            joined = replace(joined, status="error", error=new.error)
         critical = earlier[at].case.critical or test.case.critical
         case = earlier[at].case.merged_into(test.case)
         earlier[at] = _Entry(test.place, replace(case, critical=critical or case.critical), joined)

@@ -2,7 +2,6 @@
 
 import sys
 import zlib
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -12,12 +11,13 @@ from msgspec.structs import replace
 from ledger.formats.parsing import json_text, values
 from ledger.formats.parsing.source import Source
 from ledger.formats.tools import tool_run as tool
+from ledger.formats.tools.inspect_scores import Metrics, Score, Summary
 from ledger.formats.tools.tool_run import ToolFile, ToolRun
 from ledger.model import limits, metrics
 from ledger.model.cases import Case
 from ledger.model.names import counted, listed, quoted
 from ledger.model.numbers import UNIT
-from ledger.model.runs import Evidence, Result, RunFile
+from ledger.model.runs import Result, RunFile
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -27,17 +27,11 @@ else:
     from backports.zstd import ZstdError, zipfile
 
 _HEADERS = "header.json", "_journal/start.json"
-_LETTERS = {"C": UNIT, "P": UNIT // 2, "I": 0, "N": 0}
 _METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD
 _ZIP_ERRORS = zipfile.BadZipFile, ZstdError, zlib.error, EOFError, OSError, RuntimeError, ValueError
 # Read in small steps: zipfile unpacks a whole request before its size can be checked.
 _READ_SIZE = 4096
 _STOPPED = {"started": "it was killed, or is still running", "error": "it stopped on an error"}
-
-
-class _Score(msgspec.Struct):
-    value: Any = None
-    explanation: Any = None
 
 
 class _Sample(msgspec.Struct):
@@ -46,7 +40,7 @@ class _Sample(msgspec.Struct):
     input: Any = None
     target: Any = None
     output: dict[str, Any] | None = None
-    scores: dict[str, _Score] | None = None
+    scores: dict[str, Score] | None = None
     metadata: dict[str, Any] | None = None
     store: dict[str, Any] | None = None
     attachments: dict[str, str] = {}
@@ -74,10 +68,15 @@ class _Spec(msgspec.Struct):
     packages: dict[str, Any] = {}
 
 
+class _Results(msgspec.Struct):
+    scores: list[Summary] = []
+
+
 class _Log(msgspec.Struct):
     eval: _Spec
     version: int = 2
     status: str = "started"
+    results: _Results | None = None
     error: dict[str, Any] | None = None
 
 
@@ -87,7 +86,7 @@ class _Entry(msgspec.Struct):
     place: str
     case: Case
     result: Result
-    scores: dict[str, _Score]
+    scores: dict[str, Score]
     numbered: bool
 
 
@@ -144,16 +143,16 @@ def _run(file: ToolFile, place: str, header: Any, samples: Iterable[tuple[str, A
         raise file.error(f"{tool.NO_RESULTS}: {why}")
     if not any(sample.scores or sample.result.error for sample in read):
         raise file.error("no sample has a score: score the log with `inspect score` first")
-    run, (names, texts) = ToolRun(file), _metric_names(read)
-    if texts and not any(names.values()):
-        raise file.error(f"no score is a number or C, P, I or N, in {listed(texts)}")
+    summaries = log.results.scores if log.results else []
+    run, graded = ToolRun(file), Metrics([sample.scores for sample in read], summaries)
+    if graded.texts and not graded.names:
+        raise file.error(f"no score is a number or C, P, I or N, in {listed(graded.texts)}")
     for sample in read:
         with file.at(sample.place):
-            run.add(sample.case, _with_scores(sample, names))
-    incomplete = _unfinished(file, log, run)
-    notes = []
-    if texts:
-        notes.append(f"left out, as no value is a number or C, P, I or N: {listed(texts)}")
+            scores, evidence = graded.read(sample.scores)
+            scores = sample.result.scores | scores
+            run.add(sample.case, replace(sample.result, scores=scores, evidence=evidence))
+    incomplete, notes = _unfinished(file, log, run), list(graded.notes())
     if numbered := any(sample.numbered for sample in read):
         notes.append("the ids are numbers, and may be positions: give each Sample an id of its own")
     if log.eval.config.epochs_reducer not in (None, [], ["mean"]):
@@ -241,63 +240,3 @@ def _sample(place: str, sample: _Sample) -> _Entry:
     )
     case = tool.described_case(name, _question(sample), sample.metadata)
     return _Entry(place, case, result, sample.scores or {}, isinstance(sample.id, int))
-
-
-def _units(value: object) -> int | None:
-    """Converts a score to units. Raises NotANumber where Inspect would warn and count 0."""
-    if isinstance(value, list | dict):
-        raise values.NotANumber
-    if isinstance(value, str):
-        return _LETTERS[value] if value in _LETTERS else values.Numbers().units(value)
-    return tool.measured(value)
-
-
-def _values_by_key(score: _Score) -> dict[str | None, Any]:
-    return dict(score.value) if isinstance(score.value, dict) else {None: score.value}
-
-
-_Names = dict[str, dict[str | None, str]]
-
-
-def _metric_names(samples: list[_Entry]) -> tuple[_Names, list[str]]:
-    """Each scorer's metrics by key (None for a plain value), and those that only ever hold text.
-
-    A key names its metric, as `scorer.key` where two scorers would otherwise share the name.
-    """
-    kinds: dict[str, dict[str | None, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for scorer, score in (item for sample in samples for item in sample.scores.items()):
-        for key, value in _values_by_key(score).items():
-            try:
-                kinds[scorer][key].add("empty" if _units(value) is None else "number")
-            except ValueError as error:
-                kinds[scorer][key].add("text" if isinstance(error, values.NotANumber) else "number")
-    for keys in kinds.values():
-        if len(keys) > 1 and "number" not in keys.get(None, ()):
-            keys.pop(None, None)  # A scorer of several values that fails gives one NaN for all.
-    uses = Counter(key or scorer for scorer, keys in kinds.items() for key in keys)
-    names: _Names = {scorer: {} for scorer in kinds}
-    texts = []
-    for scorer, keys in kinds.items():
-        for key, seen in keys.items():
-            name = f"{scorer}.{key}" if key and uses[key] > 1 else key or scorer
-            if "text" in seen and "number" not in seen:
-                texts.append(name)
-            else:
-                names[scorer][key] = name
-    return names, texts
-
-
-def _with_scores(sample: _Entry, names: _Names) -> Result:
-    scores, evidence = dict(sample.result.scores), list[Evidence]()
-    for scorer, score in sample.scores.items():
-        parts = _values_by_key(score)
-        for key, metric in names.get(scorer, {}).items():
-            if key not in parts and None not in parts:
-                continue
-            reason = score.explanation
-            try:
-                scores[metric] = _units(parts.get(key))
-            except values.NotANumber:
-                scores[metric], reason = None, f"the score is {quoted(parts[key])}"
-            evidence += tool.verdict_evidence(metric, scores[metric], reason)
-    return replace(sample.result, scores=scores, evidence=tuple(evidence))

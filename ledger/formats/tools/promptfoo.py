@@ -1,4 +1,4 @@
-"""promptfoo's output: JSON (versions 2 and 3) and JSON Lines."""
+"""Turns promptfoo's rows into cases and results, with a run for each provider and prompt."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,113 +6,62 @@ from collections.abc import Iterator
 from math import prod
 from typing import Any
 
-from msgspec import field
 from msgspec.structs import replace
 
-from ledger.formats.parsing.json_rows import json_rows, place_of
 from ledger.formats.parsing.source import Source
 from ledger.formats.tools import tool_run as tool
+from ledger.formats.tools.promptfoo_file import (
+    PlacedRow,
+    Plan,
+    Response,
+    Row,
+    Test,
+    read_rows,
+    repeats_of,
+)
 from ledger.formats.tools.promptfoo_grades import OVERALL, Grade, read_grades
 from ledger.formats.tools.signatures import is_derived
 from ledger.formats.tools.tool_run import ToolFile, ToolRun
-from ledger.model import limits, metrics
+from ledger.model import metrics
 from ledger.model.cases import Case
 from ledger.model.names import counted, fold, listed, quoted
-from ledger.model.record import Record
 from ledger.model.runs import Result, RunFile
 
-_PROVIDER_FAILED = 2  # Of `failureReason`; 1 is a failed assertion.
+_ASSERTION_FAILED, _PROVIDER_FAILED = 1, 2  # The values of `failureReason`.
+_STRIPPED = "[output stripped]"  # What PROMPTFOO_STRIP_RESPONSE_OUTPUT leaves of an answer.
 _QUESTION_VARS = "question", "query", "input", "userinput", "prompt", "message", "问题"
 _NUMBERED_ROW = re.compile(r"Row #\d+")
 _SHORT_LABEL = re.compile(r"[\w./ -]{1,40}")
 
 
-class _Test(Record, frozen=True):
-    description: str | int | None = None
-    vars: Any = None
-    metadata: dict[str, Any] | None = None
-    assertions: Any = field(name="assert", default=None)
-    providers: Any = None
-    prompts: Any = None
-
-
-class _Response(Record, frozen=True):
-    output: Any = None
-    error: Any = None
-    cached: Any = None
-    metadata: dict[str, Any] | None = None
-    token_usage: dict[str, Any] | None = None
-
-
-class _Row(Record, frozen=True):
-    success: bool
-    score: Any = None
-    vars: dict[str, Any] | None = None
-    test_case: _Test | None = None
-    provider: dict[str, Any] | str | None = None
-    prompt: dict[str, Any] | None = None
-    prompt_idx: int | None = None
-    test_idx: int = 0
-    response: _Response | None = None
-    grading_result: Grade | None = None
-    named_scores: dict[str, Any] | None = None
-    error: Any = None
-    failure_reason: int | None = None
-    latency_ms: Any = None
-    cost: Any = None
-
-
-class _Line(Record, frozen=True):
-    description: str | int | None = None
-    vars: list[Any] = []
-
-
-class _Head(Record, frozen=True):
-    vars: list[str] = []
-
-
-class _Table(Record, frozen=True):
-    head: _Head = _Head()
-    body: list[_Line] = []
-
-
-class _Summary(Record, frozen=True):
-    results: list[_Row] = []
-    prompts: list[Any] = []
-    table: _Table = _Table()
-
-
-class _Plan(Record, frozen=True):
-    """What the file says should have run."""
-
-    tests: list[_Test] = []
-    repeat: int = 1
-    columns: int = 0
-
-
 # A provider and prompt: its index where there is one, and their labels.
 _Column = tuple[int, str, str]
-_PlacedRow = tuple[str, _Row]
 
 
 def read_promptfoo(source: Source) -> list[RunFile]:
-    file, rows, plan = (
-        _from_jsonl(source) if "success" in source.first_object else _from_json(source)
-    )
+    file, rows, plan = read_rows(source)
     if not rows:
         raise file.error(tool.NO_RESULTS)
     rows.sort(key=lambda placed: placed[1].test_idx)
     runs: dict[_Column, ToolRun] = defaultdict(lambda: ToolRun(file))
     columns: dict[object, _Column] = {}
+    repeats: dict[str, int] = {}
     for (place, row), case in _with_cases(file, rows):
         column = _column(row)
         # A test may override the provider, and still belongs to the column that it is in.
         run = runs[columns.setdefault(column if row.prompt_idx is None else row.prompt_idx, column)]
         with file.at(place):
             run.add(case, _result(row, case.id, run.next_trial(case.id)))
+            repeats[case.id] = repeats_of(row.test_case, plan.repeat)
+            nameless = is_derived(case.id) and not _inputs(row)
+            if nameless and plan.states_repeat and run.trials[case.id] == repeats[case.id] + 1:
+                raise ValueError(
+                    "several tests have no description and no vars, so they cannot be told apart. "
+                    "Describe each test, or run without PROMPTFOO_STRIP_TEST_VARS"
+                )
     file.problems.raise_any()
     every = {name: case for run in runs.values() for name, case in run.cases.items()}
-    planned, absent = _planned(file, plan, [row for _, row in rows])
+    planned, absent = _planned(file, plan, [row for _, row in rows], repeats)
     if any(test.providers is not None or test.prompts is not None for test in _tests(rows, plan)):
         wanted = {column: run.cases | absent for column, run in runs.items()}
     else:
@@ -120,9 +69,9 @@ def read_promptfoo(source: Source) -> list[RunFile]:
     ran, found = sum(max(run.trials[name] for run in runs.values()) for name in every), []
     for column, variant in _run_names(sorted(runs)).items():
         run = runs[column]
-        lacking = sorted(name for name in wanted[column] if run.trials[name] < plan.repeat)
+        lacking = sorted(name for name in wanted[column] if run.trials[name] < repeats[name])
         for name in lacking:
-            run.add_missing(wanted[column][name], plan.repeat)
+            run.add_missing(wanted[column][name], repeats[name])
         why = None
         if lacking:
             why = f"it was filtered or stopped, and lacks results for {listed(lacking)}"
@@ -131,83 +80,42 @@ def read_promptfoo(source: Source) -> list[RunFile]:
         elif len(runs) < plan.columns:
             why = f"only {len(runs)} of its {plan.columns} providers and prompts have results"
         notes = [f"provider {column[1]}, prompt {quoted(column[2])}"] if variant else []
+        notes += _left_out(plan, [row for _, row in rows])
         found.append(replace(run.finish(notes=notes), variant=variant, incomplete=why))
     return found
 
 
-def _from_jsonl(source: Source) -> tuple[ToolFile, list[_PlacedRow], _Plan]:
-    file = ToolFile(source, "promptfoo JSON Lines")
-    rows = [
-        (place_of(where), file.typed(row, _Row, place_of(where)))
-        for where, row in json_rows(source, file.problems)
-    ]
-    return file, rows, _Plan()
-
-
-def _from_json(source: Source) -> tuple[ToolFile, list[_PlacedRow], _Plan]:
-    top = ToolFile(source, "promptfoo").typed(source.document, dict[str, Any], "$")
-    wrapped = isinstance(top.get("results"), dict)
-    inner, path = (top["results"], "$.results") if wrapped else (top, "$")
-    version = inner.get("version")
-    file = ToolFile(source, "promptfoo output version", version)
-    if version not in (2, 3):
-        raise ToolFile(source, "promptfoo").error(
-            f"versions 2 and 3 can be read, not {quoted(version)}", f"{path}.version"
+def _left_out(plan: Plan, rows: list[Row]) -> Iterator[str]:
+    """Notes on what the config or the file mentions, but no row holds."""
+    scored = {metric for row in rows for metric in row.named_scores or ()}
+    if derived := [name for name in plan.derived_metrics if name not in scored]:
+        yield (
+            f"derivedMetrics are left out, as promptfoo computes them for the whole run and not "
+            f"for each test: {listed(derived)}"
         )
-    summary = file.typed(inner, _Summary, path)
-    config, options = (
-        file.typed(top.get(key) or {}, dict[str, Any], f"$.{key}")
-        for key in ("config", "runtimeOptions")
-    )
-    given = config.get("tests")
-    # A test given as a path or a generator is defined outside this file, so it is skipped.
-    tests = [
-        file.typed(test, _Test, f"$.config.tests[{index}]")
-        for index, test in enumerate(given if isinstance(given, list) else ())
-        if isinstance(test, dict) and "path" not in test
-    ]
-    repeat = options.get("repeat") or 1
-    if type(repeat) is not int or not 0 < repeat <= limits.MOST_TRIALS:
-        raise file.error(f"{quoted(repeat)} is no number of repeats", "$.runtimeOptions.repeat")
-    places = (f"{path}.results[{index}]" for index in range(len(summary.results)))
-    rows = list(zip(places, _with_descriptions(summary, tests), strict=True))
-    return file, rows, _Plan(tests, repeat, len(summary.prompts))
+    if any(row.grading_result is None and row.failure_reason == _ASSERTION_FAILED for row in rows):
+        yield "the grading results were stripped, so a grader that crashed may count as a 0"
 
 
-def _with_descriptions(summary: _Summary, tests: list[_Test]) -> Iterator[_Row]:
-    """Gives version 2's rows their descriptions, from the line of the table with the same vars."""
-    titles: dict[tuple[str, ...], set[str | int | None]] = defaultdict(set)
-    for line in summary.table.body:
-        titles[tuple(map(str, line.vars))].add(line.description)
-    metadata = {test.description: test.metadata for test in tests if test.description}
-    for row in summary.results:
-        shown = tuple(str((row.vars or {}).get(name, "")) for name in summary.table.head.vars)
-        if row.test_case is None and len(titles[shown]) == 1:
-            [title] = titles[shown]
-            yield replace(row, test_case=_Test(title, metadata=metadata.get(title or "")))
-        else:
-            yield row
-
-
-def _tests(rows: list[_PlacedRow], plan: _Plan) -> list[_Test]:
+def _tests(rows: list[PlacedRow], plan: Plan) -> list[Test]:
     return [*plan.tests, *(row.test_case for _, row in rows if row.test_case)]
 
 
-def _given_id(test: _Test) -> str | None:
+def _given_id(test: Test) -> str | None:
     title = str(test.description or "").strip()
     titled = title and not _NUMBERED_ROW.fullmatch(title)
     return tool.id_in(test.metadata) or (tool.id_for_title(title) if titled else None)
 
 
-def _inputs(row: _Row) -> dict[str, Any]:
+def _inputs(row: Row) -> dict[str, Any]:
     """The test's vars, less those that promptfoo adds as it runs."""
     own = row.test_case.vars if row.test_case else None
     given = own if isinstance(own, dict) else row.vars or {}
     return {k: v for k, v in given.items() if not k.startswith("_") and k != "sessionId"}
 
 
-def _named_case(row: _Row) -> Case:
-    test, inputs = row.test_case or _Test(), _inputs(row)
+def _named_case(row: Row) -> Case:
+    test, inputs = row.test_case or Test(), _inputs(row)
     asked = tool.first_of(inputs, _QUESTION_VARS)
     # A context var holds what was retrieved, which varies by run, so it is left out of the id.
     inputs = {k: v for k, v in inputs.items() if fold(k) not in ("context", "contexts")} or inputs
@@ -217,9 +125,9 @@ def _named_case(row: _Row) -> Case:
     return tool.described_case(name, question, test.metadata)
 
 
-def _with_cases(file: ToolFile, rows: list[_PlacedRow]) -> Iterator[tuple[_PlacedRow, Case]]:
+def _with_cases(file: ToolFile, rows: list[PlacedRow]) -> Iterator[tuple[PlacedRow, Case]]:
     """Pairs each row with its case. Rows are repeats only if id, vars and assertions all match."""
-    groups: dict[str, list[tuple[_PlacedRow, Case]]] = defaultdict(list)
+    groups: dict[str, list[tuple[PlacedRow, Case]]] = defaultdict(list)
     for placed in rows:
         with file.at(placed[0]):
             case = _named_case(placed[1])
@@ -237,7 +145,7 @@ def _with_cases(file: ToolFile, rows: list[_PlacedRow]) -> Iterator[tuple[_Place
                     yield placed, case
 
 
-def _id_suffixes(rows: list[_Row]) -> list[str]:
+def _id_suffixes(rows: list[Row]) -> list[str]:
     """A suffix for each row's id, such as `region=EU`, made of what differs between the rows."""
 
     def brief(value: object) -> str:
@@ -256,22 +164,28 @@ def _id_suffixes(rows: list[_Row]) -> list[str]:
     ]
 
 
-def _planned(file: ToolFile, plan: _Plan, rows: list[_Row]) -> tuple[int, dict[str, Case]]:
-    """The fewest results that the config should give, and its named tests that have none."""
+def _planned(
+    file: ToolFile, plan: Plan, rows: list[Row], repeats: dict[str, int]
+) -> tuple[int, dict[str, Case]]:
+    """The fewest results that the config should give, and its named tests that have none.
+
+    It adds those tests to `repeats`.
+    """
     unexpanded = {k for row in rows for k, v in _inputs(row).items() if isinstance(v, list)}
     ran = {_given_id(row.test_case) for row in rows if row.test_case}
     count, absent = 0, {}
     for test in plan.tests:
         given = test.vars if isinstance(test.vars, dict) else {}
         lists = (v for k, v in given.items() if isinstance(v, list) and k not in unexpanded)
-        count += prod(map(len, lists)) * plan.repeat
+        count += prod(map(len, lists)) * repeats_of(test, plan.repeat)
         with file.at("$.config.tests"):
             if (name := _given_id(test)) and name not in ran and rows[0].prompt_idx is not None:
                 absent[name] = replace(tool.described_case(name, None, test.metadata), tags={})
+                repeats.setdefault(name, repeats_of(test, plan.repeat))
     return count, absent
 
 
-def _column(row: _Row) -> _Column:
+def _column(row: Row) -> _Column:
     provider = row.provider
     name = provider.get("label") or provider.get("id") if isinstance(provider, dict) else provider
     label = tool.first_of(row.prompt, ("label", "display"))
@@ -298,26 +212,37 @@ def _run_names(columns: list[_Column]) -> dict[_Column, str | None]:
     return {c: f"{name}-{n}" if clash else name for n, (c, name) in enumerate(names.items(), 1)}
 
 
-def _result(row: _Row, name: str, trial: int) -> Result:
-    response, test = row.response or _Response(), row.test_case or _Test()
+def _stripped_grade(row: Row, test: Test) -> Grade:
+    """Stands in for a grading result that was stripped. The row's `error` is its reason."""
+    if not row.error:
+        return Grade()
+    match test.assertions:
+        case [dict(only)]:
+            return Grade(passed=row.success, reason=row.error, assertion=only)
+    return Grade(passed=row.success, reason=row.error)
+
+
+def _result(row: Row, name: str, trial: int) -> Result:
+    response, test = row.response or Response(), row.test_case or Test()
     costs = {"cost": row.cost, "total_tokens": (response.token_usage or {}).get("total")}
     costs[metrics.ELAPSED] = row.latency_ms
     # A cached answer's cost and latency describe the cache, not the system.
     scores = {
         m: tool.measured(v) for m, v in costs.items() if v is not None and not response.cached
     }
-    # `error` is also set when an assertion merely fails.
-    ungraded = row.grading_result is None and row.error
-    if row.failure_reason == _PROVIDER_FAILED or response.error or ungraded:
+    # `error` is also set when an assertion merely fails, and the grading result may be stripped.
+    was_graded = row.grading_result or row.named_scores or row.failure_reason == _ASSERTION_FAILED
+    if row.failure_reason == _PROVIDER_FAILED or response.error or (row.error and not was_graded):
         error = tool.as_text(row.error or response.error) or "the provider failed"
         scores |= {OVERALL: None, tool.PASSED: None}
         return Result(name, trial, "error", scores, error=error)
-    graded, evidence = read_grades(row.grading_result, row.named_scores, row.score, row.success)
+    grade = row.grading_result or _stripped_grade(row, test)
+    graded, evidence = read_grades(grade, row.named_scores, row.score, row.success)
     return Result(
         name,
         trial,
         scores=scores | graded,
-        answer=tool.as_text(response.output),
+        answer=None if response.output == _STRIPPED else tool.as_text(response.output),
         retrieved=tool.contexts_in(
             response.metadata,
             response.output if isinstance(response.output, dict) else None,

@@ -23,7 +23,17 @@ _CRASH = re.compile(
     r"|(Python|Ruby) assertion must return|Could not (extract JSON|perform remote grading)"
     r"|Error parsing output|[\w-]+ produced malformed|(Moderation )?API (call |response )?error"
     r"|Webhook error|Search rubric evaluation failed|Embedding not found|Unknown error fetching"
-    r"|Invalid (select-best verdict|similarity score)|No output$"
+    r"|Invalid (select-best verdict|similarity score|regex pattern)|No output$"
+    r"|Scoring function error|Assertion aggregation error|(\w+ )?API key is not set"
+)
+# These assertions put the figure in their reason. When their provider fails, the reason is the
+# provider's own message instead, which can be anything.
+_MEASURING = re.compile(
+    r"(not-)?(similar(:\w+)?|classifier|answer-relevance|context-(recall|relevance|faithfulness))"
+)
+_MEASURED = re.compile(
+    r"(Similarity|Distance|(Context r|R)elevance|Recall|Faithfulness"
+    r"|Maximum classification score|Classification .* has score) -?\d"
 )
 
 
@@ -43,7 +53,9 @@ def _crash_reason(grade: Grade, depth: int = 0) -> str | None:
         raise ValueError(f"assertions are nested more than {limits.DEEPEST_NESTING} levels deep")
     reason, units = tool.as_text(grade.reason) or "", tool.measured(grade.score)
     flagged = (grade.metadata or {}).get("graderError")
-    if flagged or units is None or (units == 0 and _CRASH.match(reason)):
+    measuring = _MEASURING.fullmatch(str((grade.assertion or {}).get("type")))
+    no_figure = measuring and reason and not _MEASURED.match(reason)
+    if flagged or units is None or (units == 0 and (no_figure or _CRASH.match(reason))):
         return reason or "the grader gave no number"
     inner = (_crash_reason(part, depth + 1) for part in grade.component_results or ())
     return next(filter(None, inner), None)
@@ -55,9 +67,9 @@ def _metric_of(grade: Grade) -> str | None:
 
 
 def read_grades(
-    grade: Grade | None, named_scores: dict[str, Any] | None, score: object, success: bool
+    whole: Grade, named_scores: dict[str, Any] | None, score: object, success: bool
 ) -> tuple[Scores, list[Evidence]]:
-    whole = grade or Grade()
+    """One test's scores, and the reasons for those that failed or are unmeasured."""
     named = {m: tool.measured(v) for m, v in (named_scores or whole.named_scores or {}).items()}
     blend = {OVERALL: tool.measured(score), tool.PASSED: tool.measured(success)}
     graded, crashed, evidence = set[str | None](), set[str | None](), []
@@ -70,4 +82,7 @@ def read_grades(
     if crashed:  # A derived score may use the crashed one, so keep only scores known to be good.
         named = {m: units if m in graded - crashed else None for m, units in named.items()}
         blend = dict.fromkeys(blend)
+    elif crash := _crash_reason(whole):  # The assertions ran, but combining their scores failed.
+        blend = dict.fromkeys(blend)
+        evidence += tool.verdict_evidence(OVERALL, None, crash)
     return {f"named.{m}" if fold(m) in _OURS else m: v for m, v in named.items()} | blend, evidence

@@ -1,5 +1,6 @@
 """ragas results: a row for each sample, from `evaluate(...).to_pandas()` or an `@experiment`."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -38,6 +39,8 @@ _REFERENCES = (
     "rubrics",
 )
 _LOWER_IS_BETTER = "noise_sensitivity", "harmfulness", "maliciousness"
+# A score saved without `.value`. An @experiment's CSV holds the object as Python prints it.
+_METRIC_RESULT = re.compile(r"MetricResult\(value=(.*?)(?:, reason=(['\"].*))?\)", re.DOTALL)
 _SHARED = "caseId", "role", "familyId", "critical", "tags", "gradingNotes", "error", "metadata"
 
 
@@ -93,10 +96,11 @@ def _read(file: ToolFile, key: str, texts: Collection[str]) -> tuple[RunFile, li
         if (fields := layout.read(where, row)) is None:
             continue
         try:
-            scores, labels, metadata = others.sort(where, fields.get("other.", {}))
+            cells, reasons = _unwrapped(fields.get("other.", {}))
+            scores, labels, metadata = others.sort(where, cells)
             named = fields.get("labels.", {}).items()
             labels |= {name: text for name, value in named if (text := values.text(value))}
-            _add(run, fields, scores, Details(labels, None, metadata))
+            _add(run, fields, scores, Details(labels, None, metadata), reasons)
         except ValueError as error:
             layout.fault(where, "", error)
         else:
@@ -113,11 +117,28 @@ def _read(file: ToolFile, key: str, texts: Collection[str]) -> tuple[RunFile, li
     return replace(found, labels=tuple(seen), lower_is_better=lower), misjudged
 
 
+def _unwrapped(cells: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+    """Replaces each MetricResult with its value. Also returns their reasons, by column."""
+    plain, reasons = dict(cells), {}
+    for name, cell in cells.items():
+        if isinstance(cell, str) and (match := _METRIC_RESULT.fullmatch(cell.strip())):
+            plain[name] = match[1]
+            if match[2]:
+                reasons[name] = values.structure(f"[{match[2]}]")[0]
+    return plain, reasons
+
+
 def _first(fields: dict[str, Any], names: tuple[str, ...]) -> Any:
     return next((fields[name] for name in names if fields.get(name) is not None), None)
 
 
-def _add(run: ToolRun, fields: dict[str, Any], scores: tool.Scores, details: Details) -> None:
+def _add(
+    run: ToolRun,
+    fields: dict[str, Any],
+    scores: tool.Scores,
+    details: Details,
+    reasons: dict[str, str],
+) -> None:
     question, name = _first(fields, _QUESTION), fields.get("caseId")
     if name is None and question is None:
         raise ValueError("the row has no question and no id")
@@ -144,6 +165,12 @@ def _add(run: ToolRun, fields: dict[str, Any], scores: tool.Scores, details: Det
         error=fields.get("error"),
         retrieved=_retrieved(_first(fields, _CONTEXTS), fields.get(_CONTEXT_IDS)),
         details=Details(details.labels, None, storable(metadata)).pack(),
+        evidence=tuple(
+            item
+            for metric, reason in reasons.items()
+            if metric in scores
+            for item in tool.verdict_evidence(metric, scores[metric], reason)
+        ),
     )
     run.add(case, result)
 

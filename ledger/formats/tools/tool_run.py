@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from hashlib import sha256
 from typing import Any, TypeVar
@@ -35,6 +35,8 @@ NO_RESULTS = "holds no per-case results"
 
 _ID_KEYS = "caseid", "testcaseid", "testid", "id"
 _CONTEXT_KEYS = "retrievedcontexts", "retrievalcontext", "contexts", "context", "retrieved"
+# The tag that keeps a value of `critical` which is neither true nor false.
+_ODD_CRITICAL = "metadata.critical"
 _NOT_TAGS = {*_ID_KEYS, *_CONTEXT_KEYS, "critical", "role", "tags", ""}
 
 
@@ -62,7 +64,10 @@ def first_of(fields: Fields | None, spellings: Iterable[str]) -> Any:
 
 
 def id_in(metadata: Fields | None) -> str | None:
+    """The id in a test's metadata, if it has one that is text or a number."""
     given = first_of(metadata, _ID_KEYS)
+    if isinstance(given, bool | dict | list):
+        return None
     return None if given is None else values.name(given)
 
 
@@ -87,13 +92,17 @@ def retrieved_from(contexts: object) -> tuple[Retrieved, ...] | None:
     """Reads a tool's contexts. A plain string is a passage's text, not an id as in a run file."""
     if contexts is None:
         return None
-    items = []
-    for item in contexts if isinstance(contexts, list) else [contexts]:
-        if isinstance(item, dict) and first_of(item, ("id", "text", "pagecontent", "content")):
-            items.append(retrieved_item(item))
-        elif text := values.text(as_text(item)):
-            items.append(Retrieved(id_for_text(text), text))
-    return tuple(items)
+    items = map(_passage, contexts if isinstance(contexts, list) else [contexts])
+    return tuple(filter(None, items))
+
+
+def _passage(item: object) -> Retrieved | None:
+    """An object with an id or a text is read as in a run file. Anything else is kept as text."""
+    if isinstance(item, dict) and first_of(item, ("id", "text", "pagecontent", "content")):
+        with suppress(ValueError):
+            return retrieved_item(item)
+    text = values.text(as_text(item))
+    return Retrieved(id_for_text(text), text) if text else None
 
 
 def contexts_in(*places: Fields | None) -> tuple[Retrieved, ...] | None:
@@ -104,33 +113,37 @@ def contexts_in(*places: Fields | None) -> tuple[Retrieved, ...] | None:
 def described_case(
     name: str, question: str | None, metadata: Fields | None, tags: object = None
 ) -> Case:
-    """Builds a case. The metadata gives `critical` and `tags`; other short values become tags."""
-    plain = {
-        key: value
+    """Builds a case. The metadata gives `critical` and `tags`; other short values become tags.
+
+    Metadata is free-form, and often comes with a dataset. So a value that does not fit is never
+    an error: it gives no tag, and stays in the result's metadata.
+    """
+    labels: list[object] = [
+        {key: value}
         for key, value in (metadata or {}).items()
         if isinstance(value, str | int)
         and max(len(key), len(str(value))) <= LONGEST_TAG
         and fold(snake(key)) not in _NOT_TAGS
         and not (key.startswith("_") or snake(key).startswith(EXPECTED))
-    }
-    labels = [
-        label
-        for given in (tags, first_of(metadata, ["tags"]))
-        for label in ([given] if isinstance(given, dict) else values.items(given) or ())
     ]
+    for given in (tags, first_of(metadata, ["tags"])):
+        with suppress(ValueError):
+            labels += [given] if isinstance(given, dict) else values.items(given) or ()
+    critical, marked = None, first_of(metadata, ["critical"])
     try:
-        critical = values.optional(values.flag)(first_of(metadata, ["critical"]))
-    except ValueError as error:
-        raise ValueError(f"critical: {error}") from None
-    found = tags_from(plain)
+        critical = values.optional(values.flag)(marked)
+    except ValueError:
+        labels.append({_ODD_CRITICAL: (as_text(marked) or "")[:LONGEST_TAG]})
+    found: dict[str, str] = {}
     for label in labels:
-        if isinstance(label, dict):
-            found |= tags_from(label)
-        elif fold(str(label)) == "critical":
-            critical = True
-        else:
-            reserved = fold(str(label).partition("=")[0]).startswith(("expected", "role"))
-            found |= tags_from([f"tag.{label}" if reserved else label])
+        with suppress(ValueError):
+            if isinstance(label, dict):
+                found |= tags_from(label)
+            elif fold(values.name(label)) == "critical":
+                critical = True
+            else:
+                reserved = fold(str(label).partition("=")[0]).startswith(("expected", "role"))
+                found |= tags_from([f"tag.{label}" if reserved else label])
     return Case(name, values.text(question), critical=critical, tags=found)
 
 
@@ -268,6 +281,11 @@ class ToolRun:
     def _notes(self) -> Iterator[str]:
         if derived := sum(map(is_derived, self.cases)):
             yield f"no id for {counted(derived, 'case')}, so each is known by a hash of its input"
+        if odd := [name for name, case in self.cases.items() if _ODD_CRITICAL in case.tags]:
+            yield (
+                f"`critical` in the metadata is neither true nor false for {listed(odd)}, so it is "
+                "only kept as a tag. To make a case critical, use `ledger cases add`"
+            )
         if repeated := [name for name, count in self.trials.items() if count > 1]:
             yield f"repeats are stored as trials, for {counted(len(repeated), 'case')}"
         if self._unmeasured:

@@ -16,7 +16,7 @@ from ledger.model.names import counted, quoted
 from ledger.model.runs import Result, Retrieved, RunFile
 
 _FIELD = re.compile(r"\S+", re.ASCII)
-_GRADE = re.compile(r"[-+]?\d{1,9}(?:\.0*)?", re.ASCII)
+_WHOLE_NUMBER = re.compile(r"[-+]?\d{1,9}(?:\.0*)?", re.ASCII)
 
 
 def _lines(source: Source) -> Iterator[tuple[int, list[str]]]:
@@ -37,7 +37,7 @@ def read_qrels(source: Source) -> CaseFile:
         with file.at(f"line {number}"):
             if len(fields) != len(shape):
                 raise ValueError(f"expected `{' '.join(shape)}`, got {quoted(' '.join(fields))}")
-            if not _GRADE.fullmatch(fields[-1]):
+            if not _WHOLE_NUMBER.fullmatch(fields[-1]):
                 raise ValueError(f"the grade must be a whole number, not {quoted(fields[-1])}")
             topic, document = values.name(fields[0]), values.name(fields[-2])
             grade = int(fields[-1].partition(".")[0])
@@ -54,15 +54,19 @@ def read_qrels(source: Source) -> CaseFile:
 
 def read_trec_run(source: Source) -> list[RunFile]:
     file, topics = ToolFile(source, TREC_RUN), defaultdict[str, dict[str, float]](dict)
+    longer = 0
     for number, fields in _lines(source):
         try:
-            if len(fields) != 6:
+            # Fields after the run id are ignored. But a rank that is no number shows that a
+            # space in an id has shifted the fields, and the rank would be taken for the score.
+            if len(fields) < 6 or (len(fields) > 6 and not _WHOLE_NUMBER.fullmatch(fields[3])):
                 shape = "topic Q0 document rank score tag"
                 raise ValueError(f"expected `{shape}`, got {quoted(' '.join(fields))}")
             scores, document = topics[values.name(fields[0])], values.name(fields[2])
             if document in scores:
                 raise ValueError(f"topic {fields[0]!r} lists {document!r} twice: keep one")
             scores[document] = _score(fields[4])
+            longer += len(fields) > 6
         except ValueError as error:
             file.problems.add(f"line {number}", str(error))
     file.problems.raise_any()
@@ -72,7 +76,9 @@ def read_trec_run(source: Source) -> list[RunFile]:
     cases, results = {topic: Case(topic) for topic in topics}, Spool()
     for topic in cases:
         results.append(Result(topic, retrieved=_ranked(topics.pop(topic))))
-    notes = (f"read as a {TREC_RUN}",)
+    notes: tuple[str, ...] = (f"read as a {TREC_RUN}",)
+    if longer:
+        notes += (f"fields after the run id are ignored, on {counted(longer, 'line')}",)
     return [
         RunFile(source.name, source.stem, cases, results, {}, facts={FORMAT: TREC_RUN}, notes=notes)
     ]

@@ -79,6 +79,52 @@ def test_files_that_cannot_be_used_say_why(lite):
         lite.ingest(write_json("a.json", {"testRunLink": "https://example.com/run"}))
     with refused("incomplete", "counts 3 tests, but holds 1"):
         lite.ingest(deepeval("a", case("c", "q", metric("m", 1)), testFailed=2))
-    with refused("DeepEval", "$.testRunData.testCases[0]", "critical", "'very'"):
-        one = case("c", "q", metric("m", 1), metadata={"critical": "very"})
-        lite.ingest(deepeval("a", one, wrapped=True))
+    with refused("DeepEval", "$.testRunData.testCases[0]", "a metric has no name"):
+        lite.ingest(deepeval("a", case("c", "q", metric("", 1)), wrapped=True))
+    with refused("no test case has a metric's result"):
+        lite.ingest(deepeval("a", case("c", "q")))
+
+
+@pytest.mark.parametrize(
+    "judged",
+    [
+        lambda ok: {"expectationsData": {"success": ok, "score": int(ok)}},
+        lambda ok: {"classifications": [{"name": "topic", "success": ok}]},
+        lambda ok: {},
+    ],
+)
+def test_a_failed_test_counts_also_with_no_metric(lite, judged):
+    def run(name, ok):
+        secret = case("secret", "Password?", success=ok, **judged(ok))
+        return deepeval(name, case("fee", "Fee?", metric("m", 1)), secret)
+
+    lite.ingest(run("a", True), run("b", False))
+    assert scores(lite, "b", "passed") == {"fee": 1, "secret": 0}
+    assert not lite.gate("b", baseline="a").passed
+
+
+def test_expectations_alone_are_a_run_with_trials_and_a_broken_one_is_unmeasured(lite):
+    given = [{"success": True}, {"success": False}, {"success": False, "error": "rate limit"}]
+    tests = (case("t", "q", success=one["success"], expectationsData=one) for one in given)
+    lite.ingest(deepeval("a", *tests))
+    assert scores(lite, "a", "passed") == {"t": [1, 0, None]}
+
+
+def test_a_trace_that_errored_is_an_error_but_a_caught_error_is_not(lite):
+    def run(name, status):
+        tool = {"name": "search", "status": "ERRORED", "error": "backend down"}
+        trace = {"status": status, "toolSpans": [tool]}
+        steady = case("steady", "r", metric("m", 1))
+        return deepeval(name, case("c", "q", metric("m", 1), trace=trace), steady)
+
+    lite.ingest(run("caught", "SUCCESS"), run("crashed", "ERRORED"))
+    assert lite.run("caught").results[0].status == "ok"
+    crashed = lite.run("crashed").results[0]
+    assert (crashed.status, crashed.error, crashed.scores["m"]) == ("error", "backend down", None)
+    assert not lite.gate("crashed", baseline="caught").passed
+
+
+def test_a_crash_is_kept_when_tests_of_one_case_are_merged(lite):
+    crashed = case("test_b[t0]", "q", trace={"status": "ERRORED"})
+    lite.ingest(deepeval("a", case("test_a[t0]", "q", metric("m", 1)), crashed))
+    assert [result.status for result in lite.run("a").results] == ["error"]

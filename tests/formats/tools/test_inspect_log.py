@@ -114,3 +114,33 @@ def test_a_member_larger_than_its_stated_size_is_damage(lite):
     path.write_bytes(path.read_bytes().replace(size.to_bytes(4, "little"), b"\x64\0\0\0"))
     with refused("samples/a_epoch_1.json", "damaged"):
         lite.ingest(path)
+
+
+def graded(name, grades, accuracy=None):
+    """A log of one scorer, with the accuracy that Inspect reported for it."""
+    log = inspect_header() | {"samples": [sample(f"s{n}", m=g) for n, g in enumerate(grades)]}
+    if accuracy is not None:
+        summary = {"name": "m", "scorer": "m", "metrics": {"accuracy": {"value": accuracy}}}
+        log["results"] = {"scores": [summary]}
+    return write_json(f"{name}.json", log)
+
+
+@pytest.mark.parametrize(
+    ("grades", "accuracy", "wanted"),
+    [
+        (["C", "pass"], 0.5, [1, 0]),
+        (["C", "PASSED"], None, [1, 0]),
+        (["YES", "False", "1e-1", "0,5", "c"], 0.22, [1, 0, 0.1, None, None]),
+        (["pass", "fail"], 0.5, [1, 0]),  # The task has its own value_to_float.
+        (["pass", "fail"], None, [1, 0]),
+    ],
+)
+def test_words_count_as_inspect_counted_them(lite, grades, accuracy, wanted):
+    done = lite.ingest(graded("a", grades, accuracy))
+    assert list(scores(lite, "a", "m").values()) == wanted
+    assert ("'pass' counts as 0" in notes(done)) == (grades[0] == "C")
+
+
+def test_words_that_inspect_counted_all_as_0_are_no_metric(lite):
+    with refused("no score is a number or C, P, I or N, in m"):
+        lite.ingest(graded("a", ["pass", "fail"], accuracy=0))

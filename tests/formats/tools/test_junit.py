@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.formats.tools.files import cases, junit, scores
+from tests.formats.tools.files import cases, junit, notes, scores
 from tests.support import refused, write
 
 PASSES, SKIPS = '<testcase name="{}"/>'.format, '<testcase name="{}"><skipped/></testcase>'.format
@@ -81,3 +81,83 @@ def test_an_unfinished_run_is_refused(lite, suite, more, cause):
 def test_files_that_cannot_be_used_say_why(lite, text, cause):
     with refused("JUnit XML", cause):
         lite.ingest(write("a.xml", text))
+
+
+FAILS = '<testcase name="{}"><failure/></testcase>'.format
+RENAMED_PYTEST = (
+    'name="api" errors="0" failures="0" skipped="0" tests="{}" time="1" timestamp="t" hostname="h"'
+).format
+
+
+def test_attempts_that_pytest_ran_again_are_not_passes(lite):
+    broken = PASSES("broken"), PASSES("broken"), FAILS("broken")
+    done = lite.ingest(junit("x", *broken, PASSES("flaky") * 2, suite=RENAMED_PYTEST(2)))
+    assert scores(lite, "x", "passed") == {"api::broken": 0, "api::flaky": 1}
+    assert "the last attempt counts: api::broken, api::flaky" in notes(done)
+
+
+def test_repeats_that_pytest_counts_are_trials(lite):
+    lite.ingest(junit("x", PASSES("a"), FAILS("a"), suite='name="pytest" tests="2"'))
+    assert scores(lite, "x", "passed") == {"pytest::a": [1, 0]}
+
+
+def test_subtests_and_teardown_errors_under_another_suite_name(lite):
+    write(
+        "test_api.py",
+        """
+        import unittest, pytest
+        @pytest.fixture
+        def leaky():
+            yield
+            raise OSError
+        def test_twice(leaky): assert 0
+        class TestMany(unittest.TestCase):
+            def test_all(self):
+                for n in range(3):
+                    with self.subTest(n): pass
+        """,
+    )
+    options = "--junitxml=a.xml", "-o", "junit_suite_name=api"
+    subprocess.run([sys.executable, "-m", "pytest", *options], capture_output=True)
+    lite.ingest("a.xml")
+    wanted = {"test_api::test_twice": 0, "test_api.TestMany::test_all": 1}
+    assert scores(lite, "a", "passed") == wanted
+
+
+def node_test(name, passes=True, more=""):
+    inside = "" if passes else "<failure/>"
+    return f'<testcase name="{name}" classname="test" {more}>{inside}</testcase>'
+
+
+def test_tests_of_one_name_in_different_suites_are_different_cases(lite):
+    def run(name, working):
+        suites = (
+            f'<testsuite name="{topic}"><testsuite name="en">'
+            f"{node_test('answers', topic == working)}</testsuite></testsuite>"
+            for topic in ("refunds", "shipping")
+        )
+        return write(f"{name}.xml", f"<testsuites>{''.join(suites)}{node_test('up')}</testsuites>")
+
+    lite.ingest(run("a", "refunds"), run("b", "shipping"))
+    wanted = {"refunds::en::test::answers": 0, "shipping::en::test::answers": 1, "test::up": 1}
+    assert scores(lite, "b", "passed") == wanted
+    assert [drop.case_id for drop in lite.regressions(metrics=["passed"])] == [next(iter(wanted))]
+
+
+def test_node_never_repeats_a_test(lite):
+    filed = (node_test("b", more=f'file="/ci/{name}.js"') for name in "xy")
+    lite.ingest(junit("x", node_test("a"), node_test("a", passes=False), *filed))
+    wanted = {"test::a": 1, "test::a#2": 0, "x.js::test::b": 1, "y.js::test::b": 1}
+    assert scores(lite, "x", "passed") == wanted
+
+
+def test_a_failure_that_node_only_counts_is_not_lost(lite):
+    with refused("incomplete", "totals count failures"):
+        lite.ingest(junit("x", node_test("child"), "<!-- fail 1 -->"))
+    assert lite.ingest(junit("x", node_test("child"), "<!-- fail 0 -->")).runs
+
+
+def test_a_test_that_another_shard_skipped_is_one_case(lite):
+    test = '<testsuite name="{}"><testcase classname="c" name="t">{}</testcase></testsuite>'.format
+    lite.ingest(junit("x", test("one", "<skipped/>"), test("two", "")))
+    assert scores(lite, "x", "passed") == {"c::t": 1}

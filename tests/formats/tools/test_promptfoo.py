@@ -142,3 +142,92 @@ def test_a_new_id_for_an_unnamed_test_draws_a_warning(lite):
     lite.ingest(promptfoo("a", row(None, variables={"question": "Fee?"})))
     change = lite.add_cases(write_rows("cases.jsonl", {"id": "fee", "question": "Fee?"}))
     assert "asks the same" in change.warnings[0]
+
+
+def measuring(kind, reason):
+    return grade("near", 0, reason, assertion={"type": kind, "metric": "near"})
+
+
+@pytest.mark.parametrize(
+    ("kind", "reason", "wanted"),
+    [
+        ("similar", "quota exceeded", None),
+        ("not-similar:dot", "429 from the embedder", None),
+        ("similar", "None of the provided values met the similarity threshold", None),
+        ("context-recall", "socket hang up", None),
+        ("llm-rubric", "OpenAI API key is not set.", None),
+        ("similar", "Similarity 0.00 is less than threshold 0.75", 0),
+        ("context-relevance", "Context relevance 0.00 is < 0.5", 0),
+        ("classifier", "Classification polite has score 0.00 < 0.5", 0),
+        ("llm-rubric", "quota exceeded is not an answer", 0),
+    ],
+)
+def test_a_provider_that_failed_to_measure_is_told_from_a_real_0(lite, kind, reason, wanted):
+    lite.ingest(promptfoo("a", row("t", measuring(kind, reason))))
+    assert scores(lite, "a", "near") == scores(lite, "a", "passed") == {"t": wanted}
+
+
+@pytest.mark.parametrize("reason", ["Scoring function error: down", "Assertion aggregation error"])
+def test_a_crashed_scoring_function_leaves_only_the_named_scores(lite, reason):
+    result = {"pass": False, "score": 0, "reason": reason, "componentResults": [grade("m", 1)]}
+    lite.ingest(
+        promptfoo("a", row("t", grade("m", 1), gradingResult=result, score=0, success=False))
+    )
+    found = lite.run("a").results[0].scores
+    assert (found["m"], found["overall"], found["passed"]) == (1, None, None)
+
+
+def test_stripped_grading_results_and_answers(lite):
+    def stripped(title, error, reason, **more):
+        failed = {"gradingResult": None, "error": error, "failureReason": reason}
+        return row(title, grade("m", 0), **failed | more)
+
+    done = lite.ingest(
+        promptfoo(
+            "a",
+            row(
+                "good", grade("m", 1), gradingResult=None, response={"output": "[output stripped]"}
+            ),
+            stripped("wrong", 'Expected output to contain "x"', 1, namedScores={}),
+            stripped("grader", "Custom function threw error: x", 1),
+            stripped("embedder", "quota", 1, test={"assert": [{"type": "similar"}]}),
+            stripped("provider", "502", 2),
+        )
+    )
+    wanted = {"good": 1, "wrong": 0, "grader": None, "embedder": None, "provider": None}
+    assert scores(lite, "a", "passed") == wanted
+    assert [r.case_id for r in lite.run("a").results if r.status == "error"] == ["provider"]
+    assert {result.answer for result in lite.run("a").results} == {"An answer.", None}
+    assert "grading results were stripped" in notes(done)
+
+
+def test_tests_with_stripped_vars_and_no_description_are_not_taken_for_repeats(lite):
+    bare = row(None, testCase={}, vars={})
+    with refused("cannot be told apart", "PROMPTFOO_STRIP_TEST_VARS"):
+        lite.ingest(promptfoo("a", bare, bare, runtimeOptions={"repeat": 1}))
+    lite.ingest(promptfoo("a", bare, bare, runtimeOptions={"repeat": 2}))
+    assert len(lite.run("a").results) == 2
+
+
+@pytest.mark.parametrize(
+    "usual", [{"runtimeOptions": {"repeat": 2}}, {"defaultTest": {"options": {"repeat": 2}}}]
+)
+def test_a_test_can_have_its_own_number_of_repeats(lite, usual):
+    own = {"once": {"options": {"repeat": 1}}, "usual": {}, "thrice": {"options": {"repeat": 3}}}
+    config = {"tests": [{"description": title} | test for title, test in own.items()]} | usual
+
+    def run(*titles):
+        rows = (row(title, test=own[title]) for title in titles)
+        return promptfoo("a", *rows, config=config, **usual)
+
+    with refused("lacks results for thrice"):
+        lite.ingest(run("once", "usual", "usual", "thrice", "thrice"))
+    lite.ingest(run("once", "usual", "usual", "thrice", "thrice", "thrice"))
+    assert scores(lite, "a", "passed") == {"once": 1, "usual": [1, 1], "thrice": [1, 1, 1]}
+
+
+def test_derived_metrics_are_said_to_be_left_out(lite):
+    config = {"derivedMetrics": [{"name": "f1", "value": "2 * recall"}]}
+    done = lite.ingest(promptfoo("a", row("t"), config=config))
+    assert "derivedMetrics are left out" in notes(done)
+    assert "each test: f1" in notes(done)

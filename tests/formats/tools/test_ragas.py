@@ -91,3 +91,27 @@ def test_files_that_cannot_be_used_say_why(lite, text, cause):
 def test_its_metrics_of_faults_are_better_lower(lite):
     path = write("a.csv", "user_input,response,noise_sensitivity(mode=relevant)\nq,a,0.5\n")
     assert lite.ingest(path).runs[0].lower_is_better["noise_sensitivity(mode=relevant)"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "wanted"),
+    [
+        ("MetricResult(value=0.9)", 0.9),
+        ("MetricResult(value=1, reason='Cites (both), value=0')", 1),
+        ('MetricResult(value=fail, reason="It\'s wrong")', 0),
+        ("MetricResult(value=nan)", None),
+        ("MetricResult(value=None, reason='timed out')", None),
+    ],
+)
+def test_a_metric_result_is_its_value(lite, cell, wanted):
+    quoted = cell.replace('"', '""')
+    lite.ingest(write("a.csv", f'user_input,response,relevancy,faithfulness\nq,a,1,"{quoted}"'))
+    assert list(scores(lite, "a", "faithfulness").values()) == [wanted]
+
+
+def test_a_metric_result_that_falls_blocks_and_keeps_its_reason(lite):
+    for name, value in (("a", 0.9), ("b", 0.1)):
+        cell = f"MetricResult(value={value}, reason='One\\ntwo')"
+        lite.ingest(write_rows(f"{name}.jsonl", {"user_input": "q", "faithfulness": cell}))
+    assert not lite.gate("b", baseline="a").passed
+    assert [item.text for item in lite.run("b").results[0].evidence] == ["One\ntwo"]

@@ -69,3 +69,9 @@ def test_runs_that_cannot_be_used_say_why(judged, run, cause):
 def test_judgments_that_cannot_be_used_say_why(lite, qrels, cause):
     with refused(cause):
         lite.add_cases(write("qrels", qrels))
+
+
+def test_fields_after_the_run_id_are_ignored(judged):
+    done = judged.ingest(write("r", "1 Q0 c 1 1.0 my run\n1 Q0 b 2 2.0 my run 9\n2 Q0 c 1 1 x"))
+    assert scores(judged, "r", "reciprocal_rank") == {"1": 1, "2": 0}
+    assert "fields after the run id are ignored, on 2 lines" in notes(done)
