@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from ledger.cli.file_patterns import expand_patterns
 from ledger.cli.options import (
     EXIT_CODES,
     command,
@@ -29,7 +30,9 @@ def cases() -> None:
 
 
 @command("add", cases)
-@click.argument("files", nargs=-1, required=True, type=click.Path(allow_dash=True))
+@click.argument(
+    "files", nargs=-1, required=True, type=click.Path(allow_dash=True), callback=expand_patterns
+)
 @click.option("--overwrite", is_flag=True, help="Reset the fields that a file leaves out.")
 @click.option(
     "--from", "format", metavar="FORMAT", help="The files' format, if it is not recognised."

@@ -4,13 +4,16 @@ from typing import Any
 
 import click
 
+from ledger.cli.file_patterns import expand_patterns
 from ledger.cli.options import command, current_ledger, dry_run_option, flags
 from ledger.cli.output import emit, note, output_options, progress_bar
 from ledger.model.options import Ingesting
 
 
 @command("ingest")
-@click.argument("files", nargs=-1, required=True, type=click.Path(allow_dash=True))
+@click.argument(
+    "files", nargs=-1, required=True, type=click.Path(allow_dash=True), callback=expand_patterns
+)
 @click.option("--name", metavar="RUN", help="The run's name. Several files are then its shards.")
 @click.option(
     "--extend", metavar="RUN", help="Add the files' scores to this run, as its next revision."
