@@ -5,6 +5,7 @@ from ledger.audit.records import Audit
 from ledger.collect.records import Collected
 from ledger.cycle.records import Cycle
 from ledger.drafts.records import Drafted
+from ledger.model import record as _record
 from ledger.model.calibration import CalibrationReport
 from ledger.model.dashboard import Dashboard
 from ledger.model.decision import Decision
@@ -23,7 +24,10 @@ from ledger.model.listings import (
 )
 from ledger.model.trust import Redaction, Transfer, Verification
 from ledger.model.version import VERSION as __version__
-from ledger.reports import render
+from ledger.reports import notebook_html as _notebook_html
+from ledger.reports import render, to_rows
+
+_record.notebook_html = _notebook_html
 
 __all__ = [
     "Audit",
@@ -54,4 +58,5 @@ __all__ = [
     "Verification",
     "__version__",
     "render",
+    "to_rows",
 ]

@@ -36,6 +36,7 @@ from ledger.model.options import (
     Period,
     Progress,
     Reading,
+    Rows,
     with_defaults,
 )
 from ledger.model.trust import Redaction, Transfer, Verification
@@ -73,13 +74,16 @@ class Ledger:
 
     def ingest(
         self,
-        *files: File,
+        *files: File | Rows,
         name: str | None = None,
         extend: str | None = None,
         dry_run: bool = False,
         **options: Unpack[Ingesting],
     ) -> Ingested:
-        """Store runs, a fixture or a policy. With `name`, the files are shards of one run."""
+        """Store runs, a fixture or a policy. With `name`, the files are shards of one run.
+
+        An iterable of dicts, or a data frame, can stand in for a file. It needs a `name`.
+        """
         from ledger.workflows.ingest.files import ingest
 
         return ingest(self._workspace, files, options, name=name, extend=extend, dry_run=dry_run)
@@ -112,13 +116,13 @@ class Ledger:
 
     def add_cases(
         self,
-        *files: File,
+        *files: File | Rows,
         overwrite: bool = False,
         hashes_only: bool = False,
         dry_run: bool = False,
         **reading: Unpack[Reading],
     ) -> SuiteChange:
-        """Make a suite version with these cases added or revised."""
+        """Make a suite version with these cases added or revised, from files or rows."""
         from ledger.workflows.ingest.cases import add_cases
 
         flags = {"overwrite": overwrite, "hashes_only": hashes_only, "dry_run": dry_run}

@@ -10,6 +10,7 @@ from ledger.model.cases import Mode, Role
 from ledger.model.numbers import Number
 from ledger.model.policy import Kind
 from ledger.model.record import Record
+from ledger.model.reprs import decision_repr
 from ledger.model.runs import Evidence, Status
 
 
@@ -183,6 +184,9 @@ class Decision(Record, frozen=True):
     provenance: Provenance
     # Worked out only when every case was asked for.
     slices: list[SliceReport]
+
+    def __repr__(self) -> str:
+        return decision_repr(self)
 
     @property
     def passed(self) -> bool:

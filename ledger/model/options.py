@@ -4,18 +4,29 @@ The key is the Python keyword. Its `Option` holds the default, and makes the com
 and the cycle file's key. A key with no `Option` is for Python alone, and defaults to None.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from functools import cache
 from os import PathLike
-from typing import Annotated, Any, Literal, TypedDict, TypeVar, cast, get_args
+from typing import Annotated, Any, Literal, Protocol, TypedDict, TypeVar, cast, get_args
 
 from ledger.model.cases import ROLES
 from ledger.model.record import Record
 
 T = TypeVar("T", bound=Mapping[str, object])
 File = str | PathLike[str]
+
+
+class Frame(Protocol):
+    """A data frame of pandas, polars or Arrow."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+# What Python can pass in place of a file. Each item is a dict, or an object that stands for one.
+Rows = Iterable[Any] | Frame
 Figure = int | float | Decimal
 # Called with what is being worked on, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]

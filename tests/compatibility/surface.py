@@ -50,6 +50,7 @@ def _function(function, name, seen):
 def surface():
     lines, seen = [*_commands(cli, "ledger"), *(f"name {name}" for name in ledger.__all__)], set()
     lines += _function(ledger.render, "render", seen)
+    lines += _function(ledger.to_rows, "to_rows", seen)
     for name, method in inspect.getmembers(ledger.Ledger, inspect.isfunction):
         if name == "__init__" or not name.startswith("_"):
             lines += _function(method, f"Ledger.{name}", seen)

@@ -35,11 +35,11 @@ def json_rows(source: Source, problems: Problems) -> Iterator[Row]:
             problems.add(place_of(where), f"expected an object for each row, got {quoted(value)}")
 
 
-def _lines(source: Source, problems: Problems) -> Iterator[tuple[int, Any]]:
+def _lines(source: Source, problems: Problems) -> Iterator[tuple[int | str, Any]]:
     for number, line in enumerate(source.lines(), 1):
         if not line.isspace():
             try:
-                yield number, parse(line)
+                yield source.place(number), parse(line)
             except BadJson as error:
                 problems.add(error.place(number), error.message)
 

@@ -52,6 +52,10 @@ class Source:
             weakref.finalize(self, self.path.unlink, missing_ok=True)
             shutil.copyfileobj(stream, copy)
 
+    def place(self, line: int) -> int | str:
+        """How errors name the row on this line of a JSON Lines file."""
+        return line
+
     def error(self, message: str, place: str = "") -> LedgerError:
         return LedgerError(": ".join(part for part in (self.name, place, message) if part))
 

@@ -11,7 +11,7 @@ from ledger.model.digests import Erased
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.listings import CaseListing, CaseSummary, SuiteChange
 from ledger.model.names import listed, suggest
-from ledger.model.options import File, Reading
+from ledger.model.options import File, Reading, Rows
 from ledger.model.text_match import normalize
 from ledger.store.cases import member_roles, read_cases
 from ledger.store.database import Connection
@@ -24,7 +24,7 @@ from ledger.workflows.workspace import Workspace, version_of
 
 def add_cases(
     workspace: Workspace,
-    files: Sequence[File],
+    files: Sequence[File | Rows],
     reading: Reading,
     *,
     overwrite: bool = False,

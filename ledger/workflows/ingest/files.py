@@ -1,6 +1,7 @@
 """`ingest`: runs, fixtures and policies, all stored or none."""
 
 from collections.abc import Iterator, Sequence
+from os import PathLike
 
 from msgspec.structs import replace
 
@@ -12,7 +13,7 @@ from ledger.model.errors import LedgerError
 from ledger.model.fixture import Fixture
 from ledger.model.listings import Ingested, IngestedRun
 from ledger.model.names import listed
-from ledger.model.options import File, Ingesting, with_defaults
+from ledger.model.options import File, Ingesting, Rows, with_defaults
 from ledger.model.policy import NamedPolicy
 from ledger.model.runs import MetricUse, Result, RunFile
 from ledger.store.policies import adopt_policy
@@ -29,7 +30,7 @@ from ledger.workflows.workspace import Workspace
 
 def ingest(
     workspace: Workspace,
-    files: Sequence[File],
+    files: Sequence[File | Rows],
     given: Ingesting,
     *,
     name: str | None = None,
@@ -42,6 +43,9 @@ def ingest(
         raise LedgerError("--extend makes the run's next revision, so it takes no --name")
     if extend is not None and options["add_cases"]:
         raise LedgerError("--extend adds scores to the run's own cases, so it takes no --add-cases")
+    # Checked before reading, which would use up a generator that may be costly to run.
+    if not (name or extend) and not all(isinstance(file, str | PathLike) for file in files):
+        raise LedgerError('rows have no file name to name the run after: pass name="…"')
 
     def read(source: Source) -> list[Content]:
         found = read_content(source)

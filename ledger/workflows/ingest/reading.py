@@ -1,22 +1,25 @@
 """Reads several files, reporting the problems of all of them together."""
 
 from collections.abc import Callable, Sequence
+from os import PathLike
 from typing import TypeVar
 
 from ledger.formats.parsing.source import Source
 from ledger.model.errors import LedgerError
-from ledger.model.options import File, Reading
+from ledger.model.options import File, Reading, Rows
 
 T = TypeVar("T")
 
 
-def read_each(files: Sequence[File], options: Reading, read: Callable[[Source], T]) -> list[T]:
+def read_each(
+    files: Sequence[File | Rows], options: Reading, read: Callable[[Source], T]
+) -> list[T]:
     if not files:
         raise LedgerError("name at least one file")
     found, problems, mapped = [], list[str](), set[str]()
-    for file in files:
+    for number, file in enumerate(files, 1):
         try:
-            source = Source(file, options)
+            source = _source(file, options, "rows" if len(files) == 1 else f"rows #{number}")
             found.append(read(source))
             mapped |= source.mapped
         except LedgerError as error:
@@ -28,3 +31,11 @@ def read_each(files: Sequence[File], options: Reading, read: Callable[[Source], 
 
 def unused_columns(options: Reading, mapped: set[str]) -> list[str]:
     return [f"--column {c}: no file has it" for c in options.get("columns", {}) if c not in mapped]
+
+
+def _source(given: File | Rows, options: Reading, name_for_rows: str) -> Source:
+    if isinstance(given, str | PathLike):
+        return Source(given, options)
+    from ledger.formats.parsing.python_rows import RowsSource
+
+    return RowsSource(given, options, name_for_rows)
