@@ -1,8 +1,11 @@
 """What a metric's name says about it."""
 
 from collections.abc import Collection, Mapping
+from enum import Enum
+from functools import lru_cache
+from types import MappingProxyType
 
-from ledger.model.names import words
+from ledger.model import vocabulary as known
 
 SCORE = "score"
 ERROR = "error"
@@ -16,69 +19,113 @@ QUERY_REWRITTEN = "query_rewritten"
 # Read from a result's own columns, so they follow the case's current flags and cost no rows.
 SIGNALS = (ERROR, UNEXPECTED_ABSTENTION, CITED, INVALID_CITATION)
 
-_TIME = {"ms", "millis", "milliseconds", "sec", "secs", "seconds", "latency", "duration"}
-_TIME |= {"elapsed", "ttft", "runtime", "took"}
-_COST = {"cost", "usd", "tokens"}
-_FAULT = {"error", "errors", "fault", "faults", "failure", "failures", "violation", "violations"}
-_FAULT |= {"wer", "cer", "perplexity", "mse", "rmse", "mae", "hallucinations"}
-# Tools score these either way round.
-_AMBIGUOUS = {"hallucination", "hallucinated", "toxicity", "toxic", "bias", "harm", "harmful"}
-_AMBIGUOUS |= {"harmfulness", "leak", "leaks", "leakage", "loss", "refusal", "distance", "failed"}
-_QUALITY = {"score", "accuracy", "recall", "precision", "f1", "match", "ok", "pass", "passed"}
-_QUALITY |= {"free", "no", "correct", "correctness", "handling"}
+# What a suite was told about its metrics: whether lower is better, or None for a plain figure.
+Declared = Mapping[str, bool | None]
+_UNDECLARED: Declared = MappingProxyType({})
 
 
-def _has_word(metric: str, kind: set[str]) -> bool:
-    """`latency_ms` is a timing; `latency_score` and `error_free` are neither timing nor fault."""
-    parts = words(metric)
-    return not kind.isdisjoint(parts) and _QUALITY.isdisjoint(parts) and not _is_throughput(parts)
+class Kind(Enum):
+    QUALITY = "quality, higher is better"
+    FAULT = "quality, lower is better"
+    EITHER_WAY = "quality, direction unknown"
+    ASSUMED = "quality, higher is assumed better"
+    TIMING = "timing, gated only on request"
+    COST = "cost, gated only on request"
+    FIGURE = "plain figure, gated only on request"
 
 
-def _is_throughput(parts: list[str]) -> bool:
-    return parts[-2:] in (["per", "second"], ["per", "sec"], ["per", "s"])
+# Rewriting a query is worth counting, but is neither good nor bad.
+_OURS = {CITED: Kind.QUALITY, UNEXPECTED_ABSTENTION: Kind.FAULT, QUERY_REWRITTEN: Kind.FIGURE}
+
+
+@lru_cache(maxsize=4096)
+def named_kind(metric: str) -> tuple[Kind, str]:
+    """The kind of metric that the name shows, and the word that shows it. The first rule wins."""
+    if metric in _OURS:
+        return _OURS[metric], metric
+    terms = [t for t in known.terms(metric) if t not in known.FILLERS and not t.isdecimal()]
+
+    def word(among: Collection[str], within: Collection[str] = terms) -> str:
+        return next((term for term in within if term in among), "")
+
+    last = terms[-1:]
+    good = word(known.QUALITY) or word(known.SUCCESS)
+    fault, harm, unclear = word(known.FAULT), word(known.HARM), word(known.EITHER_WAY)
+    bad = fault or harm or unclear
+    is_share = word(known.YES_OR_NO | known.RATES, known.terms(metric))  # `has_sources`
+    rules = (
+        (Kind.TIMING, word(known.TIME | known.TIME_ENDINGS, last)),
+        (Kind.QUALITY, word(known.SUCCESS, last)),
+        (Kind.FIGURE, word(known.FIGURES)),
+        (Kind.COST, word(known.COST, last)),
+        (Kind.FIGURE, word(known.FIGURE_ENDINGS, last)),
+        (Kind.QUALITY, (fault or harm) and word(known.NEGATION)),
+        (Kind.FAULT, word(known.FAULT, last)),
+        (Kind.QUALITY, bad and word(known.SUCCESS)),
+        (Kind.EITHER_WAY, (word(known.DETECTION) or good) and bad),
+        (Kind.FAULT, fault or (word(known.YES_OR_NO) and harm)),
+        (Kind.EITHER_WAY, bad or (good and word(known.NEGATION, terms[:1]))),
+        (Kind.QUALITY, good),
+        (Kind.TIMING, word(known.TIME)),
+        (Kind.COST, word(known.COST)),
+        (Kind.FIGURE, word(known.COUNT_PREFIXES, terms[:1])),
+        (Kind.FIGURE, "" if is_share else word(known.COUNTS, last)),
+    )
+    return next(((kind, found) for kind, found in rules if found), (Kind.ASSUMED, ""))
+
+
+def kind_of(metric: str, declared: Declared) -> Kind:
+    """What the suite was told, or else what the name shows. A timing or a cost stays one."""
+    named = named_kind(metric)[0]
+    if metric not in declared or is_resource(metric):
+        return named
+    return {None: Kind.FIGURE, True: Kind.FAULT, False: Kind.QUALITY}[declared[metric]]
 
 
 def sounds_like_quality(metric: str) -> bool:
-    return not _QUALITY.isdisjoint(words(metric))
+    return named_kind(metric)[0] is Kind.QUALITY
 
 
-def may_be_a_fault(metric: str, declared: Mapping[str, bool]) -> bool:
+def may_be_a_fault(metric: str, declared: Declared) -> bool:
     """Whether tools score this name either way round, and nobody has declared its direction."""
-    is_guess = metric not in declared and not is_lower_better(metric, declared)
-    return is_guess and not _AMBIGUOUS.isdisjoint(words(metric))
+    return kind_of(metric, declared) is Kind.EITHER_WAY
+
+
+def is_assumed(metric: str, declared: Declared) -> bool:
+    """Whether higher is taken as better only because neither the name nor anyone says."""
+    return kind_of(metric, declared) is Kind.ASSUMED
 
 
 def is_timing(metric: str) -> bool:
-    return _has_word(metric, _TIME) or words(metric)[-1:] == ["time"]
+    return named_kind(metric)[0] is Kind.TIMING
 
 
 def is_resource(metric: str) -> bool:
     """A timing, a cost or a token count: reported, but gated only on request."""
-    parts = words(metric)
-    counts_tokens = "token" in parts and not {"count", "usage"}.isdisjoint(parts)
-    return is_timing(metric) or _has_word(metric, _COST) or counts_tokens
+    return named_kind(metric)[0] in (Kind.TIMING, Kind.COST)
 
 
-def is_lower_better(metric: str, declared: Mapping[str, bool]) -> bool:
+def is_lower_better(metric: str, declared: Declared) -> bool:
     """The declared direction if there is one. Otherwise faults and resources are better lower."""
-    fault = metric in (UNEXPECTED_ABSTENTION, INVALID_CITATION) or _has_word(metric, _FAULT)
-    return declared.get(metric, fault or is_resource(metric))
+    if (lower := declared.get(metric)) is not None:
+        return lower
+    return named_kind(metric)[0] is Kind.FAULT or is_resource(metric)
+
+
+def is_quality(metric: str, declared: Declared = _UNDECLARED) -> bool:
+    """Whether a policy gates it without naming it."""
+    return kind_of(metric, declared) not in (Kind.TIMING, Kind.COST, Kind.FIGURE)
+
+
+def default_metrics(metrics: Collection[str], declared: Declared = _UNDECLARED) -> list[str]:
+    """`error` exists for every run and has its own gate, so it never stands in for a score."""
+    if SCORE in metrics and is_quality(SCORE, declared):
+        return [SCORE]
+    return sorted(metric for metric in metrics if metric != ERROR and is_quality(metric, declared))
 
 
 def stage_metric(stage: str) -> str:
     return f"stage.{stage.removesuffix('_ms')}_ms"
-
-
-def default_metrics(metrics: Collection[str]) -> list[str]:
-    """`error` exists for every run and has its own gate, so it never stands in for a score."""
-    if SCORE in metrics:
-        return [SCORE]
-    return sorted(metric for metric in metrics if metric != ERROR and is_quality(metric))
-
-
-def is_quality(metric: str) -> bool:
-    """Rewriting a query is worth counting, but is neither good nor bad."""
-    return metric != QUERY_REWRITTEN and not is_resource(metric)
 
 
 def slowest_stage(means: Mapping[str, float | None]) -> str | None:
