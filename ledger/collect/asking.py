@@ -13,8 +13,10 @@ from typing import Any, Protocol
 
 from msgspec.structs import replace
 
+from ledger.collect.failures import Failed
+from ledger.collect.receiver import Receiver
 from ledger.collect.records import HISTORY, SESSION, Collecting, Reply, Session, Turn
-from ledger.collect.replies import Failed, Receiver, answer_of
+from ledger.collect.replies import answer_of
 from ledger.collect.sessions import request_for
 from ledger.formats.parsing.json_text import storable
 from ledger.model.runs import Status

@@ -13,7 +13,8 @@ from typing import Any
 
 import msgspec
 
-from ledger.collect.replies import Failed, Receiver, is_transient
+from ledger.collect.failures import Failed, is_transient
+from ledger.collect.receiver import Receiver
 from ledger.model.errors import LedgerError
 from ledger.model.names import fold, listed
 
@@ -126,6 +127,8 @@ def _as_json_data(value: Any) -> Any:
             f"the reply holds a value of type {type(other).__name__}, which is not JSON data"
         )
 
+    if isinstance(value, bytes | bytearray):  # msgspec would encode them as base64.
+        raise Failed("the reply is bytes: decode it to text")
     return msgspec.to_builtins(value, enc_hook=convert, str_keys=True)
 
 

@@ -11,12 +11,15 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def handle(self):
+        with suppress(ConnectionError):  # The ledger hangs up on a stream that has failed.
+            super().handle()
+
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         own = {name: getattr(self, name) for name in ("headers", "send", "json", "stream", "drop")}
-        with suppress(ConnectionError):
-            self.server.reply(SimpleNamespace(request=request, **own))
+        self.server.reply(SimpleNamespace(request=request, path=self.path, **own))
 
     def _start(self, code, headers):
         self.send_response(code)

@@ -1,6 +1,5 @@
 """Collecting over HTTP, from a real server on loopback."""
 
-import json
 import threading
 import time
 from pathlib import Path
@@ -8,9 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.collect.server import serving
+from tests.collect.streams import NDJSON, SSE, events
 from tests.support import refused
-
-SSE, NDJSON = "text/event-stream", "application/x-ndjson"
 
 
 def ask(book, reply, **options):
@@ -32,14 +30,10 @@ def test_json_with_the_systems_own_names(suite):
     assert "first_token_ms" not in result.scores
 
 
-def events(*values):
-    return [f"data: {json.dumps(value, ensure_ascii=False)}\n\n" for value in values]
-
-
 TEXT = "费用 42\u2028fee"
 STREAMS = {
     "tokens": (SSE, events({"token": "费用 "}, {"token": "42\u2028fee"})),
-    "bare text": (SSE, [": hi\r\n\r\ndata: 费用\r\n\r\ndata:  \r\rdata:42\n\ndata: \u2028fee"]),
+    "bare text": (SSE, [": hi\r\n\r\ndata: 费用\r\n\r\ndata:  \r\rdata:42\n\ndata: \u2028fee\n\n"]),
     "chat deltas": (
         SSE,
         [
@@ -117,7 +111,7 @@ def test_retries_back_off_and_are_recorded(suite):
         (lambda e: e.send(b'{"a":' * 200 + b"1" + b"}" * 200), 1, "nested too deeply"),
         (lambda e: e.send(b" " * (2**24 + 1)), 1, "larger than 16 MiB"),
         (lambda e: e.stream(SSE, []), 1, "the reply is empty"),
-        (lambda e: e.stream(SSE, ['data: a\n\ndata: {"token": "f']), 1, "not JSON"),
+        (lambda e: e.stream(SSE, ['data: a\n\ndata: {"token": "f\n\n']), 1, "not JSON"),
         (lambda e: e.stream(SSE, ["data: a\n\nevent: error\ndata: no GPU\n\n"]), 1, "no GPU"),
         (lambda e: e.stream(NDJSON, ['{"token": "a"}\n{"error": "no GPU"}\n']), 1, "no GPU"),
     ],
