@@ -41,12 +41,14 @@ def collect(name: str, **options: Any) -> None:
     """Ask a system every release case, and store its answers as a run.
 
     It sees each question and its scope, never the expectations. A failure is that case's status,
-    for `gate` to judge. After Ctrl-C, the same command resumes.
+    for `gate` to judge; if every case fails, nothing is stored. After Ctrl-C, the same command
+    resumes.
 
     \b
     Example:
       ledger collect --name pr-42 --call app.rag:answer
       ledger collect --name pr-42 --url http://localhost:8000/ask --concurrency 8
+      ledger collect --name pr-42 --url http://localhost:8000/v1 --chat MODEL --smoke 3
     """
     from ledger.collect.workflow import Interrupted
 
@@ -57,3 +59,5 @@ def collect(name: str, **options: Any) -> None:
         raise LedgerError(str(stopped)) from None
     note((line for line in collected.run.notes if label_of(line) == WARNING), collected.run.name)
     emit(collected)
+    if collected.exchanges and not collected.answered:
+        raise LedgerError("no case of the smoke run was answered")

@@ -16,10 +16,11 @@ from ledger.model.errors import LedgerError, Problems
 from ledger.model.version import VERSION
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_BASE_URL = re.compile(r"/v\d+(beta)?(/openai)?/?$")
 
 
 class Endpoint:
-    def __init__(self, url: str, header_env: Mapping[str, str]) -> None:
+    def __init__(self, url: str, header_env: Mapping[str, str], *, is_chat: bool) -> None:
         try:
             self._url = httpx.URL(url)
         except httpx.InvalidURL as error:
@@ -29,6 +30,13 @@ class Endpoint:
         if not 0 <= (self._url.port or 0) < 2**16:
             raise LedgerError(f"--url: {self._url.port} is not a port")
         headers = _headers(header_env)
+        if is_chat:  # Take the base URL and the bare key that OpenAI's own clients take.
+            if _BASE_URL.search(self._url.path):
+                path = f"{self._url.path.rstrip('/')}/chat/completions"
+                self._url = self._url.copy_with(path=path)
+            for name, value in headers.items():
+                if name.lower() == "authorization" and " " not in value:
+                    headers[name] = f"Bearer {value}"
         # A password or a query may hold a key, so neither is part of what is recorded.
         self.name = str(self._url.copy_with(userinfo=b"", query=None, fragment=None))
         self.identity = str(self._url)
@@ -66,6 +74,7 @@ class Endpoint:
     async def ask(self, request: dict[str, Any], receiver: Receiver) -> None:
         client = self._idle.pop() if self._idle else await self._client()
         try:
+            receiver.transcript.sent = request
             receiver.start()
             async with client.stream("POST", self._url, json=request) as response:
                 await read_response(response, receiver)

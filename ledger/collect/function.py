@@ -46,13 +46,14 @@ class Function:
                 f"{listed(fields)}. Give that a default, or pass --send FIELD_OR_TAG={unknown[0]}"
             )
 
-    def _call(self, request: dict[str, Any]) -> Any:
+    def _call(self, request: dict[str, Any], receiver: Receiver) -> Any:
         (asked_as, question), *rest = request.items()
         keywords = dict.fromkeys(self._required) | {
             self._names.get(fold(name), name): value
             for name, value in rest
             if self._takes_all or fold(name) in self._names
         }
+        receiver.transcript.sent = {asked_as: question} | keywords
         if self._first.kind is _Parameter.KEYWORD_ONLY:
             return self._function(**{self._first.name: question}, **keywords)
         if self._first.kind is _Parameter.VAR_KEYWORD:
@@ -62,23 +63,27 @@ class Function:
     async def ask(self, request: dict[str, Any], receiver: Receiver) -> None:
         abandoned = threading.Event()
 
+        def noted(value: object) -> Any:
+            receiver.transcript.add_value(data := _as_json_data(value))
+            return data
+
         def drain(events: Iterator[Any]) -> None:
             for event in events:
                 if abandoned.is_set():
                     return
-                receiver.event(_as_json_data(event))
+                receiver.event(noted(event))
 
         try:
-            reply = await _in_thread(lambda: self._call(request))
+            reply = await _in_thread(lambda: self._call(request, receiver))
             if inspect.isawaitable(reply):
                 reply = await reply
             if isinstance(reply, AsyncIterator):
                 async for event in reply:
-                    receiver.event(_as_json_data(event))
+                    receiver.event(noted(event))
             elif isinstance(reply, Iterator):
                 await _in_thread(lambda: drain(reply))
             else:
-                receiver.whole(_as_json_data(reply))
+                receiver.whole(noted(reply))
         except Failed:
             raise
         except (Exception, SystemExit) as error:

@@ -20,6 +20,7 @@ from ledger.collect.protocols.base import (
     as_object,
     require_not_broken_off,
 )
+from ledger.collect.transcript import Transcript
 from ledger.model import limits
 from ledger.model.names import fold, quoted, words
 
@@ -59,6 +60,7 @@ class Receiver:
         self._is_stream = self._saw_done = self._promised_more = False
         self._length, self._started, self._stopped = 0, perf_counter(), 0.0
         self.first_token_ms: float | None = None
+        self.transcript = Transcript()
 
     def start(self) -> None:
         """Restarts the clock, so that the ledger's own setup is not timed."""
@@ -70,6 +72,10 @@ class Receiver:
     @property
     def elapsed_ms(self) -> float:
         return round(((self._stopped or perf_counter()) - self._started) * 1000, 3)
+
+    @property
+    def protocol(self) -> str | None:
+        return self._protocol.name if self._protocol else None
 
     def is_text_event(self, kind: str) -> bool:
         return kind in _TEXT_EVENTS or kind in self._token_paths

@@ -1,14 +1,18 @@
 """Asking a system its cases: the options, what was asked and replied, and the report."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
+from ledger.model.decision import ResultReport
 from ledger.model.listings import IngestedRun
 from ledger.model.options import Describing, Option, Progress, pairs, switch
 from ledger.model.record import Record
 from ledger.model.runs import Status
 
 QUESTION, SESSION, HISTORY = "question", "session_id", "history"
+# A conversation's earlier turns, each with its `question` and `answer`.
+History = list[dict[str, str | None]]
 
 
 class Collecting(Describing, total=False):
@@ -19,6 +23,17 @@ class Collecting(Describing, total=False):
         Option("call", "MODULE:FUNCTION", "A function to ask; or FILE.py:FUNCTION."),
     ]
     url: Annotated[str | None, Option("text", "URL", "An endpoint to POST each question to.")]
+    chat: Annotated[
+        str | None, Option("text", "MODEL", "The URL is an OpenAI-compatible chat API: ask MODEL.")
+    ]
+    body: Annotated[
+        Mapping[str, Any] | str | Path | None,
+        Option(
+            "json",
+            "JSON_OR_FILE",
+            "Fields to add to each request; or, if it holds {{question}}, the whole request.",
+        ),
+    ]
     header_env: Annotated[
         Mapping[str, str],
         pairs(
@@ -38,10 +53,18 @@ class Collecting(Describing, total=False):
     ]
     concurrency: Annotated[int, Option("positive", "N", "Questions in flight at once.", 4)]
     timeout: Annotated[float, Option("seconds", "SECONDS", "For one whole answer.", 120)]
-    retries: Annotated[int, Option("count", "N", "After a 429, a 5xx or a dropped connection.", 3)]
+    retries: Annotated[int, Option("count", "N", "After a 429, a 5xx or a reply that was cut.", 3)]
     trials: Annotated[int, Option("positive", "N", "Times to ask each case.", 1)]
     warmup: Annotated[
         int, Option("count", "N", "Questions to ask first, whose answers are not kept.", 0)
+    ]
+    give_up_after: Annotated[
+        int,
+        Option("count", "N", "Store nothing if N cases fail and none is answered; 0 never.", 8),
+    ]
+    smoke: Annotated[
+        int | None,
+        Option("positive", "N", "Ask N cases, show how the replies are read, and store nothing."),
     ]
     fresh: Annotated[
         bool, switch("Discard the answers that an interrupted try saved.", in_cycle=False)
@@ -77,6 +100,11 @@ class Reply(Record, frozen=True):
     first_token_ms: float | None = None
     # Why each earlier attempt failed.
     retries: tuple[str, ...] = ()
+    # The model API by whose rules it was read, if any.
+    protocol: str | None = None
+    # Only a smoke run keeps the request, and the start of the reply as it came.
+    sent: dict[str, Any] = {}
+    received: str = ""
 
 
 class Failure(Record, frozen=True):
@@ -84,6 +112,15 @@ class Failure(Record, frozen=True):
     trial: int
     status: Status
     error: str
+
+
+class Exchange(Record, frozen=True):
+    """One question of a smoke run: what was sent, what came back, and how that was read."""
+
+    sent: dict[str, Any]
+    received: str
+    protocol: str | None
+    result: ResultReport
 
 
 class Collected(Record, frozen=True):
@@ -95,3 +132,5 @@ class Collected(Record, frozen=True):
     # Answers that an interrupted attempt had saved.
     resumed: int
     seconds: float
+    # Only a smoke run has these.
+    exchanges: list[Exchange] = []

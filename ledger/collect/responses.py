@@ -32,7 +32,7 @@ _EVENT_START = re.compile(r'\{\s*"(token|delta|choices|content|text|type|event|i
 async def read_response(response: httpx.Response, receiver: Receiver) -> None:
     kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
     encoding = response.encoding or "utf-8"
-    start, chunks = await _peek(_limited(response.aiter_bytes(), _LARGEST_STREAM))
+    start, chunks = await _peek(_limited(_transcribed(response, receiver), _LARGEST_STREAM))
     if not response.is_success:
         body = " ".join((await _body(chunks)).decode(encoding, "replace").split())
         raise Failed(
@@ -148,6 +148,12 @@ def _decoded(raw: bytes, encoding: str) -> str:
         return raw.decode(encoding).removeprefix("\ufeff")
     except UnicodeError:
         raise Failed(f"the reply is not {encoding} text") from None
+
+
+async def _transcribed(response: httpx.Response, receiver: Receiver) -> Chunks:
+    async for chunk in response.aiter_bytes():
+        receiver.transcript.add_bytes(chunk)
+        yield chunk
 
 
 async def _limited(chunks: Chunks, most: int) -> Chunks:

@@ -33,6 +33,10 @@ class SavedReplies:
         self._stream.flush()
         self.replies[key, reply.case_id] = reply
 
+    def discard(self) -> None:
+        self._stream.truncate(0)
+        self.replies.clear()
+
 
 @contextmanager
 def saved_replies(path: Path, *, fresh: bool) -> Iterator[SavedReplies]:

@@ -1,7 +1,6 @@
 """What `collect` asks: each release case alone, or a conversation's turns in order."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ledger.collect.records import (
     HISTORY,
@@ -20,9 +19,18 @@ _FIELDS = QUESTION, SESSION, HISTORY, *SCOPE_FIELDS
 _LEFT_OUT = "-"
 
 
+def known_fields(cases: Iterable[Case]) -> list[str]:
+    return [*_FIELDS, *sorted({tag for case in cases for tag in case.tags})]
+
+
+def sendable(case: Case) -> dict[str, str]:
+    """The case's tags, with those of its scope also under their standard names."""
+    return case.tags | scope_of(case.tags)
+
+
 def request_names(send: Mapping[str, str], cases: Iterable[Case]) -> dict[str, str]:
     """Maps each field or tag that is sent to its name in a request. Expectations can't be sent."""
-    known = [*_FIELDS, *sorted({tag for case in cases for tag in case.tags})]
+    known = known_fields(cases)
     names, problems = {field: field for field in _FIELDS}, Problems("--send")
     for ours, theirs in send.items():
         if (field := spelled_as(ours, known)) is None:
@@ -40,7 +48,7 @@ def request_names(send: Mapping[str, str], cases: Iterable[Case]) -> dict[str, s
     return names
 
 
-def plan_sessions(cases: list[Case], names: Mapping[str, str], trials: int) -> list[Session]:
+def plan_sessions(cases: list[Case], sent: Collection[str], trials: int) -> list[Session]:
     blank = [c.id for c in cases if c.question is None or isinstance(c.question, Erased)]
     if blank:
         raise LedgerError(
@@ -54,8 +62,8 @@ def plan_sessions(cases: list[Case], names: Mapping[str, str], trials: int) -> l
         )
     groups: dict[tuple[bool, str], list[tuple[int, Turn]]] = {}
     for case in cases:
-        scope = case.tags | scope_of(case.tags)
-        turn = Turn(case.id, case.question or "", {k: v for k, v in scope.items() if k in names})
+        scope = {name: value for name, value in sendable(case).items() if name in sent}
+        turn = Turn(case.id, case.question or "", scope)
         number = case.tags.get("turn_number", "")
         if number.isdecimal():  # Several conversations may share a family.
             conversation = case.id.rpartition("/")[0] or case.family or case.id
@@ -70,8 +78,7 @@ def plan_sessions(cases: list[Case], names: Mapping[str, str], trials: int) -> l
     return sessions
 
 
-def request_for(turn: Turn, names: Mapping[str, str], session: Mapping[str, Any]) -> dict[str, Any]:
-    """Builds a request. The question is its first field, which `Function` relies on."""
-    scope = {name: value for name, value in turn.scope.items() if name != QUESTION}
-    fields = {QUESTION: turn.question, **scope, **session}
-    return {names[name]: value for name, value in fields.items() if name in names}
+def spread(sessions: Sequence[Session], count: int) -> list[Session]:
+    """Picks sessions at even steps from the first to the last, since neighbours are often alike."""
+    last, steps = len(sessions) - 1, min(count, len(sessions))
+    return [sessions[step * last // max(steps - 1, 1)] for step in range(steps)]

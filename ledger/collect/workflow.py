@@ -8,21 +8,30 @@ from time import perf_counter
 from msgspec.structs import replace
 
 from ledger.collect.asking import Asker, System
-from ledger.collect.records import Collected, Collecting, Failure, Reply, Session
-from ledger.collect.replies import has_answer_field, has_result, read_replies
+from ledger.collect.bodies import Bodies
+from ledger.collect.giving_up import UNREACHABLE, nothing_answered
+from ledger.collect.protocols.base import FINISH_REASON, LENGTH
+from ledger.collect.records import Collected, Collecting, Exchange, Failure, Reply, Session
+from ledger.collect.replies import ReplyReader, failed
 from ledger.collect.saved_replies import SavedReplies, saved_replies
-from ledger.collect.sessions import plan_sessions, request_names
+from ledger.collect.sessions import plan_sessions, spread
 from ledger.model import limits
 from ledger.model.bundled import bundled
 from ledger.model.cases import RELEASE_ROLES, Case
-from ledger.model.digests import digest_of, short_id, to_json
+from ledger.model.digests import digest_of, short_id
 from ledger.model.errors import LedgerError, Problems
-from ledger.model.names import counted, fold, listed, quoted, suggest
+from ledger.model.listings import IngestedRun
+from ledger.model.names import counted, quoted, suggest
+from ledger.model.notes import cut_at_token_limit, scope_not_sent
 from ledger.model.options import File, with_defaults
-from ledger.model.runs import RunFile
+from ledger.model.record import Record
+from ledger.model.runs import Run, RunFile
 from ledger.store.cases import read_cases
+from ledger.store.database import Connection
 from ledger.store.engines import Sqlite
+from ledger.store.results import read_results
 from ledger.store.suites import Suite, Version
+from ledger.workflows.decide.case_reports import result_report
 from ledger.workflows.ingest.admission import Admission
 from ledger.workflows.ingest.facts import ci_facts
 from ledger.workflows.ingest.store_run import settle_directions, store_run
@@ -33,11 +42,24 @@ _BOUNDS = {
     "trials": (1, limits.MOST_TRIALS),
     "retries": (0, 100),
     "warmup": (0, 10_000),
+    "give_up_after": (0, 1_000),
+    "smoke": (1, 100),
 }
 
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C, with a message that says how many answers were saved."""
+
+
+class _Job(Record, frozen=True):
+    workspace: Workspace
+    suite: Suite
+    version: Version
+    name: str
+    options: Collecting
+    system: str
+    reader: ReplyReader
+    asker: Asker
 
 
 def collect(workspace: Workspace, name: str, given: Collecting) -> Collected:
@@ -48,35 +70,78 @@ def collect(workspace: Workspace, name: str, given: Collecting) -> Collected:
         workspace.database, DEFAULT_SUITE if workspace.suite is None else workspace.suite
     )
     suite, version, cases = _prepare(workspace, name, options)
-    names = request_names(options["send"], cases)
-    sessions = plan_sessions(cases, names, options["trials"])
+    bodies, reader = Bodies(options, cases), ReplyReader(options["columns"], cases)
     # What a function named on a command line prints must not mix with that command's report.
     with redirect_stdout(sys.stderr) if isinstance(options["call"], str) else nullcontext():
-        system = _system(options, list(names.values()))
-        settings = [suite.name, name, system.identity, names, dict(options["facts"]), ci_facts()]
-        with saved_replies(_resume_file(workspace, settings), fresh=options["fresh"]) as saved:
-            resumed = _ask(Asker(system, options, names), sessions, saved, options)
-            replies = [saved.replies[s.key, turn.case_id] for s in sessions for turn in s.turns]
-            try:
-                replies = _fail_empty(replies, cases, options)
-                file = replace(read_replies(replies, system.name, options["columns"]), name=name)
-                with workspace.database.write() as connection:
-                    parent = (
-                        workspace.run(connection, options["parent"]) if options["parent"] else None
-                    )
-                    _, run = store_run(connection, suite, file, Admission(version), options, parent)
-                    (run,) = settle_directions(connection, suite, options, [run])
-            except LedgerError as error:
-                raise LedgerError(*error.problems, _resume_advice(saved)) from None
+        sessions = plan_sessions(cases, bodies.fields, 1 if options["smoke"] else options["trials"])
+        system = _system(options, list(bodies.names.values()))
+        asker = Asker(system, options, bodies, reader)
+        job = _Job(workspace, suite, version, name, options, system.name, reader, asker)
+        if options["smoke"]:
+            collected = _smoke(job, spread(sessions, options["smoke"]), cases)
+        else:
+            facts = dict(options["facts"]), ci_facts()
+            settings = [suite.name, name, system.identity, bodies.identity, facts]
+            with saved_replies(_resume_file(workspace, settings), fresh=options["fresh"]) as saved:
+                collected = _collect_all(job, sessions, saved)
+    notes = collected.run.notes
+    if unsent := bodies.unsent_scope(cases):
+        notes = [*notes, scope_not_sent(unsent)]
+    seconds = round(perf_counter() - started, 3)
+    return replace(collected, run=replace(collected.run, notes=notes), seconds=seconds)
+
+
+def _collect_all(job: _Job, sessions: list[Session], saved: SavedReplies) -> Collected:
+    replies, resumed = _ask(job, sessions, saved)
+    try:
+        file = job.reader.read(replies, job.system)
+        with job.workspace.database.write() as connection:
+            _, run = _store(job, connection, file)
+    except LedgerError as error:
+        raise LedgerError(*error.problems, _resume_advice(saved)) from None
+    return replace(_summary(job, run, replies, file), resumed=resumed)
+
+
+def _smoke(job: _Job, sessions: list[Session], cases: list[Case]) -> Collected:
+    """Does all that a real run does, in a transaction that is rolled back."""
+    got: dict[str, Reply] = {}
+    job.asker.ask(sessions, lambda _, reply: got.update({reply.case_id: reply}), give_up_after=0)
+    replies = [got[turn.case_id] for session in sessions for turn in session.turns]
+    try:
+        file = job.reader.read(replies, job.system)
+    except LedgerError as error:  # This is when the user most needs to see the replies.
+        replies = [failed(reply, reply.error or str(error)) for reply in replies]
+        file = job.reader.read(replies, job.system)
+    with job.workspace.database.rehearse() as connection:
+        stored, run = _store(job, connection, file)
+        results = {result.case_id: result for result in read_results(connection, stored)}
+    by_id = {case.id: case for case in cases}
+    reports = [result_report(results[reply.case_id], by_id[reply.case_id]) for reply in replies]
+    exchanges = [
+        Exchange(reply.sent, reply.received, reply.protocol, report)
+        for reply, report in zip(replies, reports, strict=True)
+    ]
+    return replace(_summary(job, replace(run, stored=False), replies, file), exchanges=exchanges)
+
+
+def _store(job: _Job, connection: Connection, file: RunFile) -> tuple[Run, IngestedRun]:
+    options, admission = job.options, Admission(job.version)
+    parent = job.workspace.run(connection, options["parent"]) if options["parent"] else None
+    file = replace(file, name=job.name, facts={"model": options["chat"]} if options["chat"] else {})
+    stored, run = store_run(connection, job.suite, file, admission, options, parent)
+    return stored, settle_directions(connection, job.suite, options, [run])[0]
+
+
+def _summary(job: _Job, run: IngestedRun, replies: list[Reply], file: RunFile) -> Collected:
     failures = [
         Failure(result.case_id, result.trial, result.status, result.error or "")
         for result in file.results
         if result.status != "ok"
     ]
-    retries, seconds = sum(len(r.retries) for r in replies), round(perf_counter() - started, 3)
-    return Collected(
-        suite.name, run, len(replies) - len(failures), failures, retries, resumed, seconds
-    )
+    if cut := [reply.case_id for reply in replies if reply.fields.get(FINISH_REASON) == LENGTH]:
+        run = replace(run, notes=[*run.notes, cut_at_token_limit(cut)])
+    retries = sum(len(reply.retries) for reply in replies)
+    return Collected(job.suite.name, run, len(replies) - len(failures), failures, retries, 0, 0)
 
 
 def _checked(given: Collecting) -> Collecting:
@@ -89,10 +154,18 @@ def _checked(given: Collecting) -> Collecting:
         problems.add("", "name the system with one of --call MODULE:FUNCTION and --url URL")
     if options["header_env"] and options["url"] is None:
         problems.add("--header-env", "only --url has headers")
+    if options["chat"] is not None and options["url"] is None:
+        problems.add("--chat", "name the chat API's address with --url")
+    elif options["chat"] is not None and not str(options["chat"]).strip():
+        problems.add("--chat", "give the model's name")
+    if options["body"] is not None and options["url"] is None:
+        problems.add("--body", "only --url has a body")
     for key, (least, most) in _BOUNDS.items():
+        if key == "smoke" and options["smoke"] is None:
+            continue
         if type(value := options.get(key)) is not int or not least <= value <= most:
             why = f"expected a whole number from {least} to {most:,}, got {quoted(value)}"
-            problems.add(f"--{key}", why)
+            problems.add(f"--{key.replace('_', '-')}", why)
     if type(options["timeout"]) not in (int, float) or not 0 < options["timeout"] <= 86_400:
         why = f"expected seconds, above 0 and up to 86,400; got {quoted(options['timeout'])}"
         problems.add("--timeout", why)
@@ -123,7 +196,7 @@ def _system(options: Collecting, fields: list[str]) -> System:
         return Function(options["call"], fields)
     from ledger.collect.endpoint import Endpoint
 
-    return Endpoint(str(options["url"]), options["header_env"])
+    return Endpoint(str(options["url"]), options["header_env"], is_chat=bool(options["chat"]))
 
 
 def _resume_file(workspace: Workspace, settings: object) -> Path:
@@ -134,15 +207,18 @@ def _resume_file(workspace: Workspace, settings: object) -> Path:
     return (file.parent if file else Path()) / f".ledger-collect-{key}.jsonl"
 
 
-def _ask(asker: Asker, sessions: list[Session], saved: SavedReplies, options: Collecting) -> int:
-    """Asks the sessions that have no saved answer. Returns how many answers were reused.
+def _ask(job: _Job, sessions: list[Session], saved: SavedReplies) -> tuple[list[Reply], int]:
+    """Asks the sessions that have no saved answer. Returns all replies, and how many were reused.
 
     A conversation that was cut short starts again, since the system may have forgotten it.
     """
+    options = job.options
+
+    def replies_of(session: Session) -> list[Reply | None]:
+        return [saved.replies.get((session.key, turn.case_id)) for turn in session.turns]
 
     def is_answered(session: Session) -> bool:
-        found = (saved.replies.get((session.key, turn.case_id)) for turn in session.turns)
-        return all(reply and reply.status == "ok" for reply in found)
+        return all(reply and job.reader.error(reply) is None for reply in replies_of(session))
 
     waiting = [session for session in sessions if not is_answered(session)]
     total = sum(len(session.turns) for session in sessions)
@@ -151,18 +227,34 @@ def _ask(asker: Asker, sessions: list[Session], saved: SavedReplies, options: Co
     def keep(session: Session, reply: Reply) -> None:
         nonlocal done
         if earlier := saved.replies.get((session.key, reply.case_id)):  # No failure is forgotten.
-            failed = [f"{earlier.error}; asked again on resuming"] if earlier.error else []
-            reply = replace(reply, retries=(*earlier.retries, *failed, *reply.retries))
+            error = job.reader.error(earlier)
+            again = [f"{error}; asked again on resuming"] if error else []
+            reply = replace(reply, retries=(*earlier.retries, *again, *reply.retries))
         saved.add(session.key, reply)
         done += 1
         if options["progress"]:
             options["progress"]("Asking", done, total)
 
+    # Where only earlier failures are left to ask, their failing again shows no dead system.
+    is_second_try = resumed and all(any(replies_of(session)) for session in waiting)
+    limit = 0 if is_second_try else options["give_up_after"]
     try:
-        asker.ask(waiting, keep)
+        job.asker.ask(waiting, keep, limit)
     except KeyboardInterrupt:
         raise Interrupted(f"interrupted: {_resume_advice(saved)}") from None
-    return resumed
+    errors = job.asker.errors
+    if limit and (done < total or (len(errors) == total and _shows_dead_system(sessions, errors))):
+        if not resumed:
+            saved.discard()
+        advice = [_resume_advice(saved)] if resumed else []
+        raise LedgerError(*nothing_answered(job.system, errors, total - resumed), *advice)
+    return [reply for session in sessions for reply in replies_of(session) if reply], resumed
+
+
+def _shows_dead_system(sessions: list[Session], errors: list[str]) -> bool:
+    """When a suite's only case fails, the fault may be that case's, which a run should record."""
+    cases = {turn.case_id for session in sessions for turn in session.turns}
+    return len(cases) > 1 or errors[0].startswith(UNREACHABLE)
 
 
 def _resume_advice(saved: SavedReplies) -> str:
@@ -171,31 +263,6 @@ def _resume_advice(saved: SavedReplies) -> str:
         f"no run was stored; {counted(answers, 'answer')} saved. Run the command again to go on "
         "from there, or add --fresh to start over"
     )
-
-
-def _fail_empty(replies: list[Reply], cases: list[Case], options: Collecting) -> list[Reply]:
-    """Makes empty replies errors. Raises if all lack `answer`, which --column can still fix."""
-    answered = [reply for reply in replies if reply.status == "ok"]
-    needed = any(case.expectations.keywords for case in cases)
-    labels = {fold(label) for case in cases for label in case.expectations.labels}
-    empty = {id(reply) for reply in answered if not has_result(reply, options["columns"], labels)}
-    unnamed = not any(has_answer_field(reply, options["columns"]) for reply in answered)
-    if answered and unnamed and (needed or len(empty) == len(answered)):
-        raise LedgerError(
-            f"no reply has an 'answer' (the fields are: {listed(answered[0].fields) or 'none'}). "
-            "Name it with --column THEIRS=answer"
-        )
-    return [
-        replace(
-            r,
-            status="error",
-            error=f"the reply holds no answer: {quoted(to_json(r.fields), 200)}",
-            fields={},
-        )
-        if id(r) in empty
-        else r
-        for r in replies
-    ]
 
 
 def copy_example(folder: File) -> list[str]:

@@ -106,6 +106,7 @@ def _step(do: Action, given: dict[str, Any], earlier: dict[str, Step], date: str
     suite, of = given.pop("suite", None), given.pop("of", None)
     if of is None and do in _TAKE_RUNS and "run" not in given:
         makers = [s for s in earlier.values() if s.do in _MAKE_RUNS and suite in (None, s.suite)]
+        makers = [s for s in makers if "smoke" not in s.options]
         of = makers[-1].id if makers else None
     if do in ("audit", *_MAKE_RUNS):
         given.setdefault("name", f"{name}-{date}")
@@ -163,6 +164,11 @@ def _converters(folder: Path, date: str) -> Converters:
         found = {key: values.text(item) or "" for key, item in values.flattened(value).items()}
         return {key: item.replace("{date}", date) for key, item in found.items()}
 
+    def json(value: Any) -> Any:
+        """A table, its JSON as text, or the path of a file that holds the JSON."""
+        is_inline = isinstance(value, dict) or text(value).lstrip().startswith("{")
+        return value if is_inline else Path(path(value))
+
     def each(convert: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:
         def converted(value: Any) -> list[Any]:
             if value == []:
@@ -181,6 +187,7 @@ def _converters(folder: Path, date: str) -> Converters:
         "texts": texts,
         "words": _words,
         "pairs": pairs,
+        "json": json,
         "switch": flag,
         "count": count,
         "positive": _positive,

@@ -108,7 +108,7 @@ def _collect(task: Task) -> Done:
     done = Done("ok", f"{label}: {found.answered:,} of {run.results:,} answered", found)
     if len(failures) > allowed:
         done = replace(done, status="failed", problems=failures[:_MOST_FAILURES_SHOWN])
-    return _with_runs(done, found.suite, [run])
+    return done if found.exchanges else _with_runs(done, found.suite, [run])
 
 
 def _matching(given: str, folder: Path) -> list[Path]:

@@ -1,7 +1,10 @@
 """The notes and commands in results. A workflow gives the facts; only this module spells flags."""
 
 import shlex
+from collections.abc import Sequence
 from typing import Self
+
+from ledger.model.names import counted, listed
 
 WARNING = "warning"
 
@@ -50,6 +53,16 @@ WITHIN_NOISE = (
 def assumed_direction(metric: str) -> Note:
     fix = f"If it measures a fault, pass --lower-is-better {shlex.quote(metric)}"
     return Note(WARNING, f"higher is taken as better for {metric!r}. {fix}")
+
+
+def scope_not_sent(fields: Sequence[str]) -> Note:
+    fix = f"pass --send {fields[0]}={fields[0]}, or put {{{{{fields[0]}}}}} in --body"
+    return Note(WARNING, f"the system is not told the cases' {listed(fields)}. To send one, {fix}")
+
+
+def cut_at_token_limit(cases: Sequence[str]) -> Note:
+    answers = counted(len(cases), "answer")
+    return Note(WARNING, f"{answers} stopped at the model's token limit: {listed(cases)}")
 
 
 def no_longer_audited(active: str, option: str) -> str:

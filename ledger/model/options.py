@@ -37,7 +37,7 @@ Detail = int | Literal["flagged", "all"]
 # How a value is written on the command line or in a cycle file; a tuple lists the choices.
 Syntax = (
     Literal["text", "run", "path", "policy", "call", "switch", "pairs", "seconds", "number"]
-    | Literal["count", "positive", "texts", "words", "repeated", "counts", "numbers"]
+    | Literal["count", "positive", "texts", "words", "repeated", "counts", "numbers", "json"]
     | tuple[str, ...]
 )
 

@@ -163,7 +163,7 @@ STREAMS = {
     "ollama chat": (NDJSON, lines(*ollama()), _PROMPT),
     "ollama generate": (NDJSON, lines(*ollama(generate=True)), _PROMPT),
     "vercel": (SSE, [*events(*vercel()), DONE], {}),
-    "vercel data": (PLAIN, data_stream(), {"usage.promptTokens": 7, "usage.completionTokens": 3}),
+    "vercel data": (PLAIN, data_stream(), _PROMPT),
 }
 WHOLE = {
     "chat": (completion(), _PROMPT),

@@ -11,8 +11,11 @@ from tests.collect.streams import ANSWER, DONE, NDJSON, PLAIN, SSE, events, line
 
 
 def collected(suite, replies, **options):
-    """Asks a case for each reply: a stream as (content type, chunks), or a whole JSON reply."""
-    replies = {"sound": {"answer": "a fee"}} | replies
+    """Asks a case for each reply: a stream as (content type, chunks), or a whole JSON reply.
+
+    One more case comes first and is answered, so that `collect` does not give up.
+    """
+    replies = {"!": {"answer": "a fee"}} | replies
     book = suite(*replies)
 
     def reply(exchange):
@@ -21,7 +24,7 @@ def collected(suite, replies, **options):
 
     with serving(reply) as server:
         book.collect("run", url=server.url, **{"retries": 1} | options)
-    return {r.case_id: r for r in book.run("run").results if r.case_id != "sound"}
+    return {r.case_id: r for r in book.run("run").results if r.case_id != "!"}
 
 
 def own_numbers(result):

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from ledger.collect.failures import Failed
-from ledger.model.names import fold, words
+from ledger.model.names import fold, snake, words
 
 Event = dict[str, Any]
 
@@ -75,7 +75,7 @@ def _token_counts(usage: Event, prefix: str = "") -> dict[str, float]:
         if isinstance(value, dict) and not prefix:
             counts |= _token_counts(value, f"{name}.")
         elif type(value) in (int, float) and words(name)[-1:] in (["tokens"], ["cost"]):
-            counts[prefix + name] = value
+            counts[prefix + snake(name)] = value
     return counts
 
 
