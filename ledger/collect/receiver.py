@@ -26,7 +26,7 @@ from ledger.model.names import fold, quoted, words
 
 _TEXT_EVENTS = {"", "token", "delta", "chunk", "message", "text", "content", "answer", "data"}
 _SKIPPED_EVENTS = {"status", "progress", "ping", "heartbeat", "thinking", "reasoning"}
-_ERROR_EVENTS = {"error", "exception", "failed", "abort", "aborted", "cancelled", "canceled"}
+_ERROR_EVENT = re.compile(r"(stream|run|chat)?(error|exception|failed|abort(ed)?|cancell?ed)")
 # An event with one of these words in its type shows the model at work, not its answer.
 _WORKING = {"reasoning", "thinking", "thought", "think", "tool", "function"}
 # Where a piece of the answer may be in any event, and where else in one of `_TEXT_EVENTS`.
@@ -38,7 +38,7 @@ _FRAMING |= {"contentindex", "chunkindex", "tokenindex", "reasoningcontent"}
 # Folded names of the fields that are kept wherever they appear, even beside a model API's own.
 _REPLY_FIELDS = {"retrieved", "responsemode", "contextdocumentids", "citationdocumentids"}
 _REPLY_FIELDS |= {"score", "scores", "confidence", "stagetimingsms", "labels", "rewrittenquery"}
-_REPLY_FIELDS |= {*usual_names.SOURCES, *usual_names.REFUSALS, *usual_names.LABELS} - {"context"}
+_REPLY_FIELDS |= {*usual_names.USUAL_NAMES, "metadata"} - {"context"}  # Ollama's holds token ids.
 # Model APIs' own text fields. Any other text beside them was added by the service, as a label.
 _API_TEXT = {"id", "object", "type", "role", "createdat", "systemfingerprint", "obfuscation"}
 _API_TEXT |= {"servicetier", "response", "thinking", "content", "stopsequence", "p", "image"}
@@ -97,8 +97,10 @@ class Receiver:
         self._is_stream = True
         if isinstance(event, dict):
             kind = str(event.pop("type", None) or event.pop("event", None) or kind)
-        if kind.lower() in _ERROR_EVENTS:
+        if _ERROR_EVENT.fullmatch(fold(kind)):
             raise reported(as_object(event).get("error") or event or kind)
+        if kind not in _SKIPPED_EVENTS:
+            self._promised_more = as_object(event).get("done") is False
         if isinstance(event, dict):
             if not self._read_by_protocol(event, kind):
                 self._read_object(event, kind)
@@ -171,8 +173,6 @@ class Receiver:
             require_not_broken_off(reason)
         if fold(kind) in _REPLY_FIELDS and (key := {"data", "content"} & event.keys()):
             event[kind] = event.pop(max(key))
-        if isinstance(event.get("done"), bool) or kind in ("done", "end", "finish"):
-            self._promised_more = event.get("done") is False
         self._fields |= {
             name: value
             for name, value in event.items()

@@ -92,7 +92,7 @@ class _DataParser:
         self._broken: Failed | None = None
 
     def parse(self, data: str, kind: str, is_text: bool) -> Any:
-        is_list = data.startswith("[{" if kind == "data" else "[")
+        is_list = data.startswith(("[{", '["', "[]") if kind == "data" else "[")
         is_string = data.startswith('"') and not (is_text and self._has_bare_text)
         value: Any = data
         if data.startswith("{") or is_string or (is_list and (kind == "data" or not is_text)):

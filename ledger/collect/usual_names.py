@@ -11,13 +11,14 @@ from ledger.model.names import fold
 _PASSAGES = "retrievedcontexts", "contexts", "context", "passages", "retrievedchunks", "chunks"
 SOURCES = (
     *("retrieveddocuments", "retrieveddocs", "sources", "sourcedocuments", "sourcenodes"),
-    *("documents", "docs", *_PASSAGES, "searchresults", "references", "citations"),
+    *("documents", "docs", *_PASSAGES, "searchresults", "references"),
 )
 REFUSALS = (
     *("refused", "isrefused", "refusal", "isrefusal"),
     *("abstained", "abstain", "declined", "noanswer"),
 )
-LABELS = {"effectivesourcefilter": "effectiveSource"}
+_LABELS = {"effectivesourcefilter": "effectiveSource"}
+USUAL_NAMES = *SOURCES, "citations", *REFUSALS, *_LABELS
 
 _IDS = "id", "documentid", "docid", "chunkid"
 _INNER_IDS = "metadata.chunkid", "metadata.id", "metadata.documentid", "metadata.docid"
@@ -25,6 +26,7 @@ _PLACES = "sourceid", "source", "url", "uri", "filepath", "path", "filename", "f
 _TEXTS = "text", "pagecontent", "content", "snippet", "excerpt", "passage", "chunk"
 _LONGEST_ID = 200
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_FLAGS |= {"": False, "none": False}
 
 
 def adopt_usual_names(
@@ -46,7 +48,7 @@ def adopt_usual_names(
             take(fields, ours)
             fields[ours] = value
 
-    names = (name for name in (*SOURCES, *REFUSALS, *LABELS) if name not in kept)
+    names = (name for name in USUAL_NAMES if name not in kept)
     found = {name: value for name in names if (value := find(fields, prefix + name)) is not ABSENT}
     # An empty list says that nothing was retrieved only if no other list has anything.
     for name in sorted(filter(found.__contains__, SOURCES), key=lambda name: not found[name]):
@@ -54,12 +56,14 @@ def adopt_usual_names(
             adopt(name, "retrieved", items)
         elif found[name] is None:
             take(fields, prefix + name)
-    refusals = {name: _refuses(found[name]) for name in REFUSALS if name in found}
-    for name in refusals:
-        said = [flag for flag in refusals.values() if flag is not None]
+    if not has("citationDocumentIds") and (cited := _cited_ids(found.get("citations"))) is not None:
+        adopt("citations", "citationDocumentIds", cited)
+    flags = {name: _refuses(found[name], name) for name in REFUSALS if name in found}
+    said = [flag for flag in flags.values() if flag is not None]
+    for name in (name for name in flags if flags[name] is not None or found[name] is None):
         adopt(name, "responseMode", ("abstain" if any(said) else "answer") if said else None)
-    for name in found.keys() & LABELS.keys():
-        adopt(name, LABELS[name], found[name])
+    for name in found.keys() & _LABELS.keys():
+        adopt(name, _LABELS[name], found[name])
 
 
 def with_inner_id(item: object) -> object:
@@ -71,11 +75,19 @@ def with_inner_id(item: object) -> object:
     return item | {"id": name}
 
 
-def _refuses(value: object) -> bool | None:
-    """A flag, or the text of a refusal."""
-    if isinstance(value, dict | list | None):
-        return True if value else None
-    return _FLAGS.get(fold(str(value)), bool(value))
+def _refuses(value: object, name: str) -> bool | None:
+    """Reads a flag, or the text of a `refusal`. Anything else, such as a probability, is None."""
+    if name == "refusal" and isinstance(value, str):
+        return _FLAGS.get(fold(value), True)
+    return _FLAGS.get(str(value).lower()) if isinstance(value, str | int) else None
+
+
+def _cited_ids(value: object) -> list[Any] | None:
+    """The ids of the cited documents, or None if the list holds footnote marks or bare texts."""
+    if (items := _sources(value, "citations")) is None:
+        return None
+    ids = [item.get("id") if isinstance(item, dict) else item for item in items]
+    return ids if all(str(name or "").strip("[]0123456789") for name in ids) else None
 
 
 def _sources(value: object, name: str) -> list[object] | None:
@@ -92,7 +104,7 @@ def _source(item: object, name: str) -> object:
         return {"text": item} if is_text else item
     if isinstance(item, list) and len(item) == 2 and isinstance(item[0], dict):
         item = item[0]  # LangChain pairs a document with its score.
-    if not isinstance(item, dict):
+    if not isinstance(item, dict) or item.get("role") in ("user", "assistant", "system"):
         return None
     if isinstance(node := item.get("node"), dict):  # LlamaIndex wraps one in its score.
         item = {"id": node.get("id_")} | {key: node.get(key) for key in ("text", "metadata")}

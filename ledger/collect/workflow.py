@@ -1,6 +1,7 @@
 """`collect`: asks a system every release case, and stores its answers as a run."""
 
 import sys
+from collections import Counter
 from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from time import perf_counter
@@ -9,7 +10,6 @@ from msgspec.structs import replace
 
 from ledger.collect.asking import Asker, System
 from ledger.collect.bodies import Bodies
-from ledger.collect.giving_up import UNREACHABLE, nothing_answered
 from ledger.collect.protocols.base import FINISH_REASON, LENGTH
 from ledger.collect.records import Collected, Collecting, Exchange, Failure, Reply, Session
 from ledger.collect.replies import ReplyReader, failed
@@ -22,7 +22,7 @@ from ledger.model.digests import digest_of, short_id
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.listings import IngestedRun
 from ledger.model.names import counted, quoted, suggest
-from ledger.model.notes import cut_at_token_limit, scope_not_sent
+from ledger.model.notes import cut_at_token_limit, request_advice, scope_not_sent
 from ledger.model.options import File, with_defaults
 from ledger.model.record import Record
 from ledger.model.runs import Run, RunFile
@@ -246,15 +246,27 @@ def _ask(job: _Job, sessions: list[Session], saved: SavedReplies) -> tuple[list[
     if limit and (done < total or (len(errors) == total and _shows_dead_system(sessions, errors))):
         if not resumed:
             saved.discard()
-        advice = [_resume_advice(saved)] if resumed else []
-        raise LedgerError(*nothing_answered(job.system, errors, total - resumed), *advice)
+        raise _nothing_answered(job, total - resumed, saved)
     return [reply for session in sessions for reply in replies_of(session) if reply], resumed
+
+
+def _nothing_answered(job: _Job, total: int, saved: SavedReplies) -> LedgerError:
+    errors = job.asker.errors
+    commonest, asked = Counter(errors).most_common(3), counted(len(errors), "question")
+    what = f"gave up after {asked} of {total:,}" if len(errors) < total else f"asked {asked}"
+    advice = request_advice(commonest[0][0]), _resume_advice(saved) if saved.replies else None
+    return LedgerError(
+        f"{job.system}: {what}, and none was answered. Nothing was stored",
+        *(f"{count:,} failed with: {error}" for error, count in commonest),
+        *filter(None, advice),
+        "--smoke 1 shows a request and its reply; --give-up-after 0 stores a run of errors",
+    )
 
 
 def _shows_dead_system(sessions: list[Session], errors: list[str]) -> bool:
     """When a suite's only case fails, the fault may be that case's, which a run should record."""
     cases = {turn.case_id for session in sessions for turn in session.turns}
-    return len(cases) > 1 or errors[0].startswith(UNREACHABLE)
+    return len(cases) > 1 or errors[0].startswith("ConnectError")
 
 
 def _resume_advice(saved: SavedReplies) -> str:

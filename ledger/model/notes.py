@@ -1,5 +1,6 @@
 """The notes and commands in results. A workflow gives the facts; only this module spells flags."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from typing import Self
@@ -53,6 +54,22 @@ WITHIN_NOISE = (
 def assumed_direction(metric: str) -> Note:
     fix = f"If it measures a fault, pass --lower-is-better {shlex.quote(metric)}"
     return Note(WARNING, f"higher is taken as better for {metric!r}. {fix}")
+
+
+_REQUEST_ADVICE = {
+    "ConnectError": "Check that the server is running, and the URL's host and port",
+    "HTTP 30[1278]": "Redirects are not followed: give --url the final address",
+    "HTTP 40[13]": "Send a key with --header-env Authorization=VARIABLE",
+    "HTTP 40[45]": "Check the URL's path, and with --chat the model's name",
+    "HTTP 4(00|15|22)": "If it wants other fields, see --chat, --body and --send",
+    "HTTP 429": "Try a lower --concurrency",
+    "no whole answer": "Try a longer --timeout",
+}
+
+
+def request_advice(error: str) -> str | None:
+    """What to try after a request of `collect` failed with this error."""
+    return next((fix for start, fix in _REQUEST_ADVICE.items() if re.match(start, error)), None)
 
 
 def scope_not_sent(fields: Sequence[str]) -> Note:

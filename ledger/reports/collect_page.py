@@ -2,9 +2,9 @@
 
 import json
 
-from ledger.collect.giving_up import advice_for
 from ledger.collect.records import Collected, Exchange
 from ledger.model.names import counted, listed, revision_label
+from ledger.model.notes import request_advice
 from ledger.reports.listing_pages import directions
 from ledger.reports.page import (
     Command,
@@ -31,7 +31,7 @@ def collect_page(collected: Collected) -> Page:
     tone: Tone = "bad" if failures else "good"
     if collected.exchanges:
         title = Title("Smoke run", f"{', '.join(parts)}. Nothing was stored.", tone)
-        advice = advice_for(failures[0].error) if failures else "Drop --smoke to ask every case"
+        advice = request_advice(failures[0].error) if failures else "Drop --smoke to ask every case"
         shown = map(_exchange, collected.exchanges)
         return [title, *shown, *([Paragraph(f"{advice}.")] if advice else [])]
     page: Page = [Title(label, ", ".join(parts), tone)]

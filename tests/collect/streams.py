@@ -130,7 +130,7 @@ def ollama(reason="stop", generate=False):
 
 def vercel(reason="stop"):
     return [
-        {"type": "start", "messageId": "m1"},
+        {"type": "start", "messageId": "m1", "messageMetadata": {"retries": 1}},
         {"type": "start-step"},
         {"type": "reasoning-start", "id": "r"},
         {"type": "reasoning-delta", "id": "r", "delta": THOUGHT},

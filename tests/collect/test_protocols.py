@@ -116,6 +116,7 @@ def test_a_failure_is_an_error_and_is_retried_if_it_may_pass(suite):
         "whole failed": (s.response("failed", error=error("invalid_prompt")), "it broke"),
         "tool call": (s.completion(None, "tool_calls"), "no answer text"),
         "all reasoning": (s.completion(f"<think>{s.THOUGHT}", "length"), "no answer text"),
+        "run error": ((SSE, events("a fee", {"type": "RUN_ERROR", "message": "oh"})), ": oh"),
         "silent error": ((SSE, ["data: a fee\n\nevent: error\n\n"]), "reported an error"),
         "broken": ((SSE, ['data: {"tok\n\n', *events({"token": "a fee"})]), "not JSON"),
     }
@@ -166,6 +167,8 @@ def test_variants_that_are_complete(suite):
         "at work": (SSE, events(*working, *tokens)),
         "event data": (SSE, [f"event: data\n{line}" for line in events(*s.PIECES)]),
         "in data": (SSE, events(*({"type": "token", "data": piece} for piece in s.PIECES))),
+        "own end": (NDJSON, lines({"token": ANSWER, "done": False}, {"hitType": "faq"})),
+        "list as data": (SSE, ['event: data\ndata: ["d1"]\n\n', *events(*tokens)]),
         "comment last": (SSE, [*events(*tokens), ": bye\n"]),
     }
     for name, result in collected(suite, replies).items():

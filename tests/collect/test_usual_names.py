@@ -42,6 +42,18 @@ def test_passages_are_texts_and_other_lists_are_left_alone(suite):
     assert hits == {"texts": ("ok", 1), "numbers": ("ok", None), "none": ("ok", 0)}
 
 
+def test_names_that_only_look_usual_keep_their_meaning(suite):
+    fields = {"context": [{"role": "user", "content": "Hi"}], "citations": ["[1]"]}
+    replies = {
+        "alike": {"answer": "a fee", "no_answer": 0.25} | fields,
+        "cited": {"answer": "a fee", "citations": [{"doc_id": "d1"}]},
+    }
+    alike, cited = read(suite(*replies), replies).values()
+    assert (alike.context_document_ids, alike.citation_document_ids) == (None, None)
+    assert (alike.response_mode, alike.scores["no_answer"]) == (None, 0.25)
+    assert (cited.context_document_ids, cited.citation_document_ids) == (None, ["d1"])
+
+
 def test_a_streams_sources(suite):
     book = suite("named", "typed", "vercel")
     token, end = {"token": "a fee"}, [{"type": "text-delta", "delta": "a fee"}, {"type": "finish"}]

@@ -8,8 +8,11 @@ class Ollama(Protocol):
 
     @staticmethod
     def recognises(event: Event, kind: str) -> bool:
+        """A service's own events often have a `done` too, so that alone is not enough."""
         has_text = isinstance(event.get("message"), dict) or isinstance(event.get("response"), str)
-        return isinstance(event.get("done"), bool) and (has_text or "eval_count" in event)
+        is_marked = "model" in event or "created_at" in event or event.get("done") is False
+        is_ollamas = (has_text and is_marked) or "eval_count" in event
+        return is_ollamas and isinstance(event.get("done"), bool)
 
     def owns(self, event: Event, kind: str) -> bool:
         return isinstance(event.get("done"), bool)

@@ -25,6 +25,8 @@ class Vercel(Protocol):
             return "data" in event
         if kind.startswith("source-"):
             return "sourceId" in event
+        if kind == "start":
+            return "messageMetadata" in event
         if kind.startswith("text-"):
             return kind in ("text-start", "text-delta", "text-end")
         return kind in ("start-step", "finish-step", "reasoning-start", "tool-input-start")
