@@ -230,8 +230,10 @@ def _milliseconds(seconds: str) -> int | None:
 
 
 def _reasons_incomplete(root: Element, suites: list[Element], comments: list[str]) -> Iterator[str]:
-    # When a test fails after its subtests passed, Node only counts that in its totals.
-    if any(map(_NODE_FAILED.fullmatch, comments)) and root.find(".//failure") is None:
+    # When a test fails after its subtests passed, Node only counts that in its totals. They leave
+    # out a failing test that is marked todo, which it lists as both skipped and failed.
+    counted_tests = (test for test in root.iter("testcase") if test.find("skipped") is None)
+    if any(map(_NODE_FAILED.fullmatch, comments)) and not any(map(_has_failure, counted_tests)):
         yield "its totals count failures, but it lists none"
     for suite in suites:
         name, tests = f"suite {quoted(suite.get('name', ''))}", suite.findall("testcase")

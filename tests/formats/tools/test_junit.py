@@ -152,8 +152,9 @@ def test_node_never_repeats_a_test(lite):
 
 
 def test_a_failure_that_node_only_counts_is_not_lost(lite):
+    todo = '<testcase name="todo" classname="test"><skipped/><failure/></testcase>'
     with refused("incomplete", "totals count failures"):
-        lite.ingest(junit("x", node_test("child"), "<!-- fail 1 -->"))
+        lite.ingest(junit("x", node_test("child"), todo, "<!-- fail 1 -->"))
     assert lite.ingest(junit("x", node_test("child"), "<!-- fail 0 -->")).runs
 
 
