@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 _LONGEST_FIELD = 160
 _MOST_ITEMS = 20
 _LONGEST_NAME = 30
+_MOST_REASONS = 3
 _LONGEST_REPR = 240  # pytest cuts the middle out of anything longer.
 
 
@@ -43,16 +44,17 @@ def decision_repr(decision: "Decision") -> str:
     )
     start = f"{type(decision).__name__} {decision.decision_id} {decision.decision}, {runs}: "
     blocking = set(decision.blocking_gate_ids)
-    reasons = [_reason(gate) for gate in decision.gates if gate.id in blocking]
-    reasons = reasons or [counted(decision.case_count, "case")]
-    room, kept = _LONGEST_REPR - len("<>; and 999 more gates"), 1
-    while kept < len(reasons) and len(start + "; ".join(reasons[: kept + 1])) <= room:
-        kept += 1
-    text = start + "; ".join(reasons[:kept])
-    text = _cut("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text), room)
-    if kept < len(reasons):
-        text += f"; and {counted(len(reasons) - kept, 'more gate')}"
-    return f"<{text}>"
+    gates = [gate for gate in decision.gates if gate.id in blocking]
+    text = start + counted(decision.case_count, "case")
+    # Each gate with its reason, if they fit. Else the first ones, and only the ids of the rest.
+    for explained in range(min(len(gates), _MOST_REASONS), 0, -1):
+        text = start + "; ".join(map(_reason, gates[:explained]))
+        if rest := [gate.id for gate in gates[explained:]]:
+            text += f"; also {listed(rest, _MOST_REASONS)}"
+        if len(text) <= _LONGEST_REPR - len("<>"):
+            break
+    text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return f"<{_cut(text, _LONGEST_REPR - len('<>'))}>"
 
 
 def _reason(gate: "GateReport") -> str:

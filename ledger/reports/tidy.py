@@ -66,7 +66,7 @@ def tidy_rows(result: object, table: str | None) -> list[Row]:
     else:
         others = "".join(f", or name {name!r}" for name in tables)
         raise LedgerError(f"a {type(result).__name__} has no table {table!r}: leave it out{others}")
-    names = {name: snake(name) for row in found for name in row}
+    names = {name: snake(name) for name in {name for row in found for name in row}}
     return _uniform([_flat({names[name]: value for name, value in row.items()}) for row in found])
 
 

@@ -55,7 +55,14 @@ def test_many_reasons_and_long_names_still_fit_on_a_line(lite):
     text = repr(lite.gate("p" * 300, baseline="main"))
     assert len(text) <= 240
     assert text.isprintable()
-    assert text.endswith(" more gates>")
+    assert "mean-holds:recall_0 observed -1" in text
+    assert "; also mean-holds:recall_1, " in text
+
+
+def test_gates_whose_reasons_do_not_fit_are_still_named(lite):
+    decision = lite.demo().blocked
+    assert [name for name in decision.blocking_gate_ids if name not in repr(decision)] == []
+    assert "(next-model-price, refund-deadline); also " in repr(decision)
 
 
 @pytest.mark.parametrize(
