@@ -34,7 +34,8 @@ _PIECES = "token", "delta.text", "delta"
 _MORE_PIECES = "content", "text", "message.content"
 # Folded names of the fields that only keep a stream in order, or carry a model's reasoning.
 _FRAMING = {"done", "index", "choices", "seq", "sequence", "sequencenumber", "outputindex"}
-_FRAMING |= {"contentindex", "chunkindex", "tokenindex", "reasoningcontent"}
+_FRAMING |= {"contentindex", "chunkindex", "tokenindex", "reasoningcontent", "evalcount"}
+_FRAMING |= {"promptevalcount"}
 # Folded names of the fields that are kept wherever they appear, even beside a model API's own.
 _REPLY_FIELDS = {"retrieved", "responsemode", "contextdocumentids", "citationdocumentids"}
 _REPLY_FIELDS |= {"score", "scores", "confidence", "stagetimingsms", "labels", "rewrittenquery"}
@@ -42,6 +43,7 @@ _REPLY_FIELDS |= {*usual_names.USUAL_NAMES, "metadata"} - {"context"}  # Ollama'
 # Model APIs' own text fields. Any other text beside them was added by the service, as a label.
 _API_TEXT = {"id", "object", "type", "role", "createdat", "systemfingerprint", "obfuscation"}
 _API_TEXT |= {"servicetier", "response", "thinking", "content", "stopsequence", "p", "image"}
+_API_TEXT |= {"token", "delta", "text"}
 # Reasoning models that are served without a parser start their text with their reasoning.
 _REASONING = re.compile(r"\s*<(think|thinking)>.*?(</\1>\s*|\Z)", re.DOTALL)
 
@@ -57,7 +59,8 @@ class Receiver:
         self._tokens: list[tuple[str, float]] = []
         self._answers: list[tuple[str, float]] = []
         self._named_tokens: list[tuple[str, float]] = []
-        self._is_stream = self._saw_done = self._promised_more = False
+        self._is_stream = self._saw_done = self._promised_more = self._has_api_text = False
+        self._tokens_at_api_event = 0
         self._length, self._started, self._stopped = 0, perf_counter(), 0.0
         self.first_token_ms: float | None = None
         self.transcript = Transcript()
@@ -122,7 +125,9 @@ class Receiver:
         """Reads the event if it is a model API's, and says whether it was."""
         if isinstance(event.get("answer"), str):
             return False
-        if self._protocol is None:
+        # A last event that sums up a service's own pieces can look just like Ollama's whole reply.
+        is_summary = event.get("done") is True and (self._tokens or self._answers)
+        if self._protocol is None and not is_summary:
             self._protocol = next((p() for p in PROTOCOLS if p.recognises(event, kind)), None)
         if self._protocol is None:
             return False
@@ -130,11 +135,14 @@ class Receiver:
             raise reported(event["error"], "stream" if self._is_stream else "reply")
         if not (self._protocol.recognises(event, kind) or self._protocol.owns(event, kind)):
             return False
-        self._add_piece(self._protocol.read(event, kind), self._tokens)
+        text = self._protocol.read(event, kind)
+        self._add_piece(text, self._tokens)
+        self._has_api_text = self._has_api_text or bool(text)
+        self._tokens_at_api_event = len(self._tokens)
         for path in self._token_paths:
             if isinstance(piece := find(event, path), str):
                 self._add_piece(piece, self._named_tokens)
-        self._keep_additions(event, has_labels=not kind and "output" not in event)
+        self._keep_additions(event, has_labels=kind in ("", "message") and "output" not in event)
         self._keep_additions(as_object(event.get("messageMetadata")), has_labels=True)
         if kind.startswith("data-"):
             data = event.get("data")
@@ -154,22 +162,21 @@ class Receiver:
     def _read_object(self, event: Event, kind: str) -> None:
         if kind in _SKIPPED_EVENTS:
             return
-        if (failure := reported(event.get("error"))).transient:
+        if "error" in event and (failure := reported(event["error"])).transient:
             raise failure
         if not _WORKING.isdisjoint(words(kind)):
-            self._keep_additions(event)
+            self._keep_additions(event, has_labels=True)
             return
-        usual = (*_PIECES, *_MORE_PIECES) if self.is_text_event(kind) else _PIECES
-        in_data = ("data",) if kind and self.is_text_event(kind) else ()
-        for path in self._token_paths or (*usual, *in_data):
-            if isinstance(piece := find(event, path), str) or path not in in_data:
-                take(event, path)
-            if isinstance(piece, str):
+        usual: tuple[str, ...] = (*_PIECES, *_MORE_PIECES) if self.is_text_event(kind) else _PIECES
+        if kind and self.is_text_event(kind) and isinstance(event.get("data"), str):
+            usual = *usual, "data"
+        for path in self._token_paths or usual:
+            if isinstance(piece := take(event, path), str):
                 self._add_piece(piece, self._tokens)
                 break
         if isinstance(answer := take(event, "answer"), str):
             self._add_piece(answer, self._answers)
-        if isinstance(reason := find(event, FINISH_REASON), str):
+        if isinstance(reason := event.get(FINISH_REASON), str):
             require_not_broken_off(reason)
         if fold(kind) in _REPLY_FIELDS and (key := {"data", "content"} & event.keys()):
             event[kind] = event.pop(max(key))
@@ -189,6 +196,9 @@ class Receiver:
     def fields(self) -> dict[str, Any]:
         """Returns the reply, or raises if it is not complete."""
         protocol = self._protocol
+        # If all the text is the service's own, and came last, it only borrowed an API's event type.
+        if not self._has_api_text and len(self._tokens) > self._tokens_at_api_event:
+            protocol = None
         if protocol and self._is_stream and not protocol.is_complete(self._saw_done):
             raise stopped_short(f"it ended without {protocol.ending} ({protocol.name})")
         if self._promised_more and not self._saw_done:

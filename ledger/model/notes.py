@@ -59,7 +59,7 @@ def assumed_direction(metric: str) -> Note:
 _REQUEST_ADVICE = {
     "ConnectError": "Check that the server is running, and the URL's host and port",
     "HTTP 30[1278]": "Redirects are not followed: give --url the final address",
-    "HTTP 40[13]": "Send a key with --header-env Authorization=VARIABLE",
+    "HTTP 40[13]": "It needs a valid key, sent with --header-env Authorization=VARIABLE",
     "HTTP 40[45]": "Check the URL's path, and with --chat the model's name",
     "HTTP 4(00|15|22)": "If it wants other fields, see --chat, --body and --send",
     "HTTP 429": "Try a lower --concurrency",

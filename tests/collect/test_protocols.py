@@ -96,6 +96,7 @@ def test_a_failure_is_an_error_and_is_retried_if_it_may_pass(suite):
         "anthropic": ((SSE, named(*s.anthropic()[:-4], overloaded)), "overloaded_error"),
         "chat": ((SSE, [*half_chat, *events({"error": error(502)}), DONE]), "it broke (502)"),
         "no end": ((SSE, half_chat), "without a finish_reason or [DONE]"),
+        "own prefix": ((SSE, events("Found: ", *s.chat()[:3])), "without a finish_reason"),
         "only done": ((SSE, [*named(*s.responses()[:-3]), DONE]), "response.completed"),
         "open text": ((SSE, [*half_vercel, DONE]), "a finish part"),
         "no reason": ((PLAIN, s.data_stream("unknown")), "stopped short"),
@@ -173,6 +174,21 @@ def test_variants_that_are_complete(suite):
     }
     for name, result in collected(suite, replies).items():
         assert (result.error, result.answer, own_numbers(result)) == (None, ANSWER, {}), name
+
+
+def test_a_services_own_stream_may_borrow_an_apis_words(suite):
+    tokens = [{"token": piece} for piece in s.PIECES]
+    own = {"hitType": "faq"}
+    summary = {"done": True, "model": "m", "response": ANSWER, "eval_count": 3}
+    replies = {
+        "start": (SSE, events({"type": "message_start", "message": {"id": 1}}, *tokens, own)),
+        "step": (SSE, events({"type": "start-step"}, *tokens, own)),
+        "summary": (NDJSON, lines(*tokens, summary | own)),
+        "tool": (SSE, events({"type": "tool_result", "content": "x"} | own, *tokens)),
+    }
+    for name, result in collected(suite, replies).items():
+        found = result.answer, result.labels["hit_type"], own_numbers(result)
+        assert found == (ANSWER, "faq", {}), name
 
 
 def test_bare_tokens_may_look_like_json(suite):

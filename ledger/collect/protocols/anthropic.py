@@ -15,7 +15,9 @@ class Anthropic(Protocol):
             return event.get("role") == "assistant" and isinstance(event.get("content"), list)
         if kind == "content_block_delta":
             return "type" in as_object(event.get("delta"))
-        return kind == "content_block_start" or (kind == "message_start" and "message" in event)
+        if kind == "message_start":
+            return isinstance(event.get("message"), dict)
+        return kind == "content_block_start"
 
     def owns(self, event: Event, kind: str) -> bool:
         is_own = kind.startswith(("message_", "content_block_")) or kind in _REPEATS
