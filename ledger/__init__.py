@@ -8,7 +8,7 @@ from ledger.drafts.records import Drafted
 from ledger.model import record as _record
 from ledger.model.calibration import CalibrationReport
 from ledger.model.dashboard import Dashboard
-from ledger.model.decision import Decision
+from ledger.model.decision import Decision, Promotion
 from ledger.model.errors import LedgerError
 from ledger.model.fixture_report import Check
 from ledger.model.history import History, RankedCase, Regression, Replay, Trend
@@ -17,7 +17,6 @@ from ledger.model.listings import (
     DecisionSummary,
     Ingested,
     JournalEntry,
-    Promotion,
     RunReport,
     RunSummary,
     SuiteChange,

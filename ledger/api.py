@@ -10,7 +10,7 @@ from ledger.cycle.records import Cycle
 from ledger.drafts.records import Approving, Drafted, Extracting
 from ledger.model.calibration import CalibrationReport
 from ledger.model.dashboard import Dashboard
-from ledger.model.decision import Decision
+from ledger.model.decision import Decision, Promotion
 from ledger.model.fixture_report import Check
 from ledger.model.history import History, RankedCase, Regression, Replay, Trend
 from ledger.model.listings import (
@@ -19,7 +19,6 @@ from ledger.model.listings import (
     Demo,
     Ingested,
     JournalEntry,
-    Promotion,
     RunReport,
     RunSummary,
     SuiteChange,
@@ -49,8 +48,8 @@ class Ledger:
     """A ledger at a path or PostgreSQL URL: `db`, else $LEDGER_DB, else ./ledger.db.
 
     Every call is one transaction (in `cycle`, every step), and there is nothing to close. Bad
-    input raises `LedgerError` and stores nothing. With no `suite`, writes go to "default" and
-    reads look in every suite.
+    input raises `LedgerError` and stores nothing. With no `suite`, reads look in every suite, and
+    writes go to "default" or to the only suite that they can mean.
     """
 
     def __init__(self, db: File | None = None, *, suite: str | None = None) -> None:
@@ -152,6 +151,7 @@ class Ledger:
         max_false_accept_rate: Figure | None = None,
         min_precision: Figure | None = None,
         min_recall: Figure | None = None,
+        partial: bool = False,
         dry_run: bool = False,
         **reading: Unpack[Reading],
     ) -> CalibrationReport:
@@ -167,6 +167,7 @@ class Ledger:
             "max_false_accept_rate": max_false_accept_rate,
             "min_precision": min_precision,
             "min_recall": min_recall,
+            "partial": partial,
             "dry_run": dry_run,
         }
         return calibrate(self._workspace, file, name, options)
@@ -266,8 +267,8 @@ class Ledger:
         return show_run(self._workspace, name)
 
     def decisions(self) -> list[DecisionSummary]:
-        """Every decision, oldest first."""
-        from ledger.workflows.history.lookups import list_decisions
+        """Every decision, in the order in which they were last made."""
+        from ledger.workflows.history.decisions import list_decisions
 
         return list_decisions(self._workspace)
 

@@ -28,8 +28,8 @@ from ledger.store.suites import Suite, current_version
 from ledger.store.version_writer import write_version
 from ledger.workflows.decide.explain import explain
 from ledger.workflows.decide.gate import derive_decision
+from ledger.workflows.decide.grounds import claim_of
 from ledger.workflows.decide.policies import given_policy, own_policy, pinned
-from ledger.workflows.decide.promote import promotion_grounds
 from ledger.workflows.ingest.admission import Admission
 from ledger.workflows.ingest.reading import unused_columns
 from ledger.workflows.ingest.store_run import store_run
@@ -58,7 +58,7 @@ def audit(workspace: Workspace, name: str, given: Auditing) -> Audit:
         omitted = list(_omitted_parts(connection, baseline, material)) if baseline else []
         promotable = decision.passed
         if rules.policy != own.policy:
-            promotable = promotion_grounds(connection, suite, run, baseline)[1] is None
+            promotable = claim_of(connection, suite, run, baseline).objection is None
     parts = {"files": material.documents, "chunks": material.chunks, "faqEntries": material.faq}
     unchanged = [] if stored else [f"{run.label} is unchanged since it was last audited"]
     return Audit(

@@ -10,6 +10,7 @@ from typing import NoReturn
 import click
 
 from ledger.cli.options import EXIT_CODES, location_options
+from ledger.cli.output import note
 from ledger.model.errors import LedgerError
 from ledger.model.names import suggest
 from ledger.model.version import VERSION
@@ -81,10 +82,7 @@ def cli() -> None:
 
 
 def _fail(*problems: str) -> NoReturn:
-    from ledger.reports.terminal import inert
-
-    for problem in problems:
-        click.echo(f"error: {inert(problem)}", err=True)
+    note(problems, "error")
     sys.exit(1)
 
 
@@ -115,6 +113,8 @@ def run(arguments: list[str]) -> NoReturn:
 def main() -> NoReturn:
     # Commands make many small records and few cycles, so frequent collection only costs time.
     gc.set_threshold(500_000, 20, 100)
+    # A closed stream, as after `>&-`, is None.
+    sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -6,7 +6,8 @@ from ledger.cli.completion import run_names, stored_decisions
 from ledger.cli.decision_output import decision_options, emit_decision, wanted_detail
 from ledger.cli.options import EXIT_CODES, command, current_ledger, location_options
 from ledger.cli.output import emit, no_text_option, output_options
-from ledger.model.listings import DecisionSummary, JournalEntry, Promotion, RunSummary
+from ledger.model.decision import Promotion
+from ledger.model.listings import DecisionSummary, JournalEntry, RunSummary
 
 
 @command("runs")

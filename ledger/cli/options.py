@@ -14,6 +14,8 @@ from ledger.model.options import DRY_RUN, Option, declared
 F = TypeVar("F", bound=Callable[..., Any])
 
 _INPUTS = "file", "files", "fixture", "policy", "chunks", "faq", "docs"
+_STORING = {"ingest", "collect", "add", "retire", "approve", "calibrate", "gate", "promote"}
+_STORING |= {"check", "audit", "cycle", "redact", "import"}
 EXIT_CODES = "Exit codes: 0 done or passed; 2 a verdict of no; 1 bad input, and nothing stored."
 
 
@@ -64,6 +66,13 @@ def command(
     """A command that takes --db and --suite, and whose help ends with the exit codes."""
     make = parent.command if parent else click.command
     return lambda function: make(name, cls=_Command, epilog=EXIT_CODES)(location_options(function))
+
+
+def has_stored() -> bool:
+    """Whether the command has changed the ledger by the time that it reports."""
+    context = click.get_current_context()
+    keeps_demo = context.command.name == "demo" and bool(setting("db"))
+    return keeps_demo or (context.command.name in _STORING and not context.params.get("dry_run"))
 
 
 def current_ledger() -> Ledger:

@@ -3,14 +3,14 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 import click
 
 from ledger.cli.completion import files
-from ledger.cli.options import combined, remembered, setting
+from ledger.cli.options import combined, has_stored, remembered, setting
 from ledger.model.errors import LedgerError
 from ledger.model.options import Progress
 
@@ -97,16 +97,28 @@ def outputs() -> list[Output]:
 
 
 def write(text: str, path: Path | None) -> None:
+    """Exit 1 means that nothing was stored, so after a write a failed report is only a warning."""
     try:
         if path:
             path.write_text(text, encoding="utf-8", newline="")
         else:
-            sys.stdout.write(text)
-            sys.stdout.flush()
+            _put(text, sys.stdout)
     except BrokenPipeError:  # `| head` must not turn a verdict into an error.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        pass
     except OSError as error:
-        raise LedgerError(f"{path or 'standard output'}: {error.strerror}") from None
+        problem = f"{path or 'standard output'}: {error.strerror}"
+        if not has_stored():
+            raise LedgerError(problem) from None
+        note([f"{problem}. The report is lost, but the command's work is stored"], "warning")
+
+
+def _put(text: str, stream: TextIO) -> None:
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError:  # Or Python would try again as it exits, and change the exit code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise
 
 
 def emit(result: object, kind: object = None, **layout: Any) -> None:
@@ -126,15 +138,17 @@ def emit(result: object, kind: object = None, **layout: Any) -> None:
 
 
 def note(lines: Iterable[str], lead: str = "note") -> None:
-    from ledger.reports.terminal import inert
+    from ledger.reports.terminal import inert, safe_line
 
-    for line in lines:
-        click.echo(f"{lead}: {inert(line)}", err=True)
+    with suppress(OSError):  # There is nowhere left to report it.
+        _put("".join(safe_line(inert(f"{lead}: {line}")) + "\n" for line in lines), sys.stderr)
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress | None]:
     """Only on a terminal, and only for work long enough to report any progress."""
+    from ledger.reports.terminal import inert
+
     bars: dict[str, Any] = {}
 
     def close() -> None:
@@ -145,7 +159,7 @@ def progress_bar() -> Iterator[Progress | None]:
     def report(label: str, done: int, total: int) -> None:
         if label not in bars:
             close()
-            bars[label] = click.progressbar(length=total, label=label, file=sys.stderr)
+            bars[label] = click.progressbar(length=total, label=inert(label), file=sys.stderr)
         bars[label].update(done - bars[label].pos)
 
     try:

@@ -35,7 +35,7 @@ from ledger.workflows.decide.case_reports import result_report
 from ledger.workflows.ingest.admission import Admission
 from ledger.workflows.ingest.facts import ci_facts
 from ledger.workflows.ingest.store_run import settle_directions, store_run
-from ledger.workflows.workspace import DEFAULT_SUITE, Workspace, version_of
+from ledger.workflows.workspace import Workspace, version_of
 
 _BOUNDS = {
     "concurrency": (1, 1_000),
@@ -66,10 +66,8 @@ def collect(workspace: Workspace, name: str, given: Collecting) -> Collected:
     """Asks without locking the ledger, then stores the run under the suite version it asked."""
     started = perf_counter()
     options = _checked(given)
-    workspace = Workspace(
-        workspace.database, DEFAULT_SUITE if workspace.suite is None else workspace.suite
-    )
     suite, version, cases = _prepare(workspace, name, options)
+    workspace = workspace.or_suite(suite.name)
     bodies, reader = Bodies(options, cases), ReplyReader(options["columns"], cases)
     # What a function named on a command line prints must not mix with that command's report.
     with redirect_stdout(sys.stderr) if isinstance(options["call"], str) else nullcontext():

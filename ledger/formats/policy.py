@@ -192,6 +192,17 @@ def _where(value: Any) -> dict[str, tuple[str, ...]]:
     return where
 
 
+def _scale(value: Any) -> dict[str, tuple[Decimal, Decimal]]:
+    scale = {}
+    for name, ends in (values.flattened(value) if isinstance(value, dict) else {"": 0}).items():
+        if not isinstance(ends, list) or len(ends) != 2:
+            raise ValueError("expected each metric's least and greatest value: { score = [0, 10] }")
+        low, high = scale[name] = exact_decimal(ends[0]), exact_decimal(ends[1])
+        if low >= high:
+            raise ValueError(f"{name}: the least value must come first")
+    return scale
+
+
 _SETTINGS: dict[str, Callable[[Any], Any]] = {
     "extends": toml_keys.texts,
     "may_differ": lambda value: tuple(
@@ -199,6 +210,10 @@ _SETTINGS: dict[str, Callable[[Any], Any]] = {
     ),
     "unpaired": toml_keys.one_of("allow", "refuse"),
     "cluster_by": toml_keys.text,
+    "min_paired": toml_keys.number("a share from 0 to 1", lambda share: 0 <= share <= 1),
+    "scale": _scale,
+    "optional_metrics": lambda value: tuple(sorted(toml_keys.texts(value))),
+    "max_holdout_uses": toml_keys.count,
     "gate": toml_keys.tables("gate"),
 }
 _GATE_KEYS: dict[str, Callable[[Any], Any]] = {

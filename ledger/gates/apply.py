@@ -44,6 +44,14 @@ class Part(Record, frozen=True):
         return self.ruling is None and not self.failed
 
 
+class Applied(Record, frozen=True):
+    gate: Gate
+    outcome: GateOutcome
+    # How many cases it applies to, and those that it would have paired but could not.
+    cases: int
+    unpaired: set[str]
+
+
 class GateRunner(Record, frozen=True):
     comparison: Comparison
     ids: Sequence[str]
@@ -51,8 +59,8 @@ class GateRunner(Record, frozen=True):
     lower_is_better: dict[str, bool]
     quantiles: Quantiles
 
-    def apply(self, gate: Gate, series: Series) -> tuple[GateOutcome, set[str]]:
-        """The outcome, and the cases that the gate would have paired but could not."""
+    def apply(self, gate: Gate, series: Series, excused: Series) -> Applied:
+        """`excused` is the series with the gate's `unmeasured` setting applied to each trial."""
         kind, version = KINDS[gate.kind], gate.version or 0
         if not 1 <= version <= len(kind.reducers):
             raise LedgerError(f"gate {gate.id!r} needs {gate.kind} v{version}: upgrade the ledger")
@@ -66,7 +74,7 @@ class GateRunner(Record, frozen=True):
         ungrouped = len(grouped.pop(None, ()))
         threshold = self._threshold(gate)
         parts = {
-            str(name): self._part(gate, series, grouped[name], threshold)
+            str(name): self._part(gate, series, excused, grouped[name], threshold)
             for name in sorted(grouped, key=str)
         }
         judged = {name: part for name, part in parts.items() if not part.empty}
@@ -93,7 +101,8 @@ class GateRunner(Record, frozen=True):
             groups=tuple(part.as_group(name) for name, part in judged.items() if gate.per),
             ungrouped=ungrouped,
         )
-        return outcome, {case for part in parts.values() for case in part.unpaired}
+        unpaired = {case for part in parts.values() for case in part.unpaired}
+        return Applied(gate, outcome, len(positions) - ungrouped, unpaired)
 
     def _threshold(self, gate: Gate) -> int | None:
         if gate.calibration is None:
@@ -102,7 +111,12 @@ class GateRunner(Record, frozen=True):
         return fit_threshold(calibration.examples, calibration.settings).chosen.threshold
 
     def _part(
-        self, gate: Gate, series: Series, positions: Sequence[int], threshold: int | None
+        self,
+        gate: Gate,
+        series: Series,
+        excused: Series,
+        positions: Sequence[int],
+        threshold: int | None,
     ) -> Part:
         kind, cases = KINDS[gate.kind], self.comparison.cases
         if kind.paired and positions and self.comparison.baseline is None:
@@ -111,8 +125,8 @@ class GateRunner(Record, frozen=True):
                 "pass --baseline RUN, or `ledger promote` another run first"
             )
         given = pick(series.after, positions)
-        before = _with_stand_ins(pick(series.before, positions), gate)
-        after = _with_stand_ins(given, gate)
+        before = _with_stand_ins(pick(excused.before, positions), gate)
+        after = _with_stand_ins(pick(excused.after, positions), gate)
         everyone = range(len(positions))
         usable = measured(after, everyone)
         kept = measured(before, usable) if kind.paired else usable

@@ -1,9 +1,11 @@
 """Fits a judge's acceptance threshold to labelled examples."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from fractions import Fraction
 from itertools import accumulate
+
+from msgspec.structs import replace
 
 from ledger.model.calibration import (
     CalibrationReport,
@@ -13,6 +15,7 @@ from ledger.model.calibration import (
     ThresholdReport,
 )
 from ledger.model.errors import LedgerError
+from ledger.model.names import counted, listed
 from ledger.model.numbers import Number, from_units, plain
 from ledger.model.record import Record
 
@@ -157,3 +160,11 @@ def describe_fit(examples: Sequence[Example], settings: FitSettings) -> Calibrat
             f"than rejecting every answer, which costs {from_units(reject_all)}."
         ],
     )
+
+
+def with_critical_errors(fit: CalibrationReport, critical: Collection[str]) -> CalibrationReport:
+    errors = fit.residual_false_accept_ids + fit.residual_false_reject_ids
+    if not (wrong := sorted(set(critical).intersection(errors))):
+        return fit
+    warning = f"It gets {counted(len(wrong), 'critical example')} wrong: {listed(wrong)}."
+    return replace(fit, critical_error_ids=wrong, warnings=[*fit.warnings, warning])

@@ -6,8 +6,10 @@ from functools import cache, partial
 from itertools import compress
 
 from ledger.gates import slices
-from ledger.gates.apply import GateRunner
+from ledger.gates.apply import Applied, GateRunner
+from ledger.gates.coverage import cover
 from ledger.gates.editions import NEWEST, Edition
+from ledger.gates.gaps import with_gaps_read
 from ledger.gates.inputs import input_digests
 from ledger.gates.kinds import KINDS
 from ledger.gates.measures import Gap, reworded, worsening
@@ -22,6 +24,7 @@ from ledger.model.names import counted, listed, suggest
 from ledger.model.numbers import Exact
 from ledger.model.policy import Gate, Policy
 from ledger.model.rows import Comparison
+from ledger.model.runs import STRICTER_SCORERS
 
 
 def decide(
@@ -33,6 +36,7 @@ def decide(
     """Raises LedgerError where the rows allow no verdict."""
     _require_complete(comparison)
     differences = _contract_differences(comparison, policy)
+    inputs, comparison = input_digests(comparison, edition), as_read(comparison, policy, edition)
     cases, quantiles = comparison.cases, Quantiles(stored_t or {})
     clusters, roles = Clusters(cluster_names(cases, policy.cluster_by)), [c.role for c in cases]
     series = cache(partial(metric_series, comparison))
@@ -40,14 +44,15 @@ def decide(
         comparison, [case.id for case in cases], clusters, policy.lower_is_better, quantiles
     )
 
-    outcomes: list[GateOutcome] = []
-    unpaired: set[str] = set()
-    for gate in policy.gates:
-        check = KINDS[gate.kind].check
-        values = check.series(comparison) if check else series(gate.metric or "")
-        outcome, left_out = runner.apply(gate, values)
-        outcomes.append(outcome)
-        unpaired |= left_out
+    def apply(gate: Gate) -> Applied:
+        check, metric = KINDS[gate.kind].check, gate.metric or ""
+        values = check.series(comparison) if check else series(metric)
+        by_trial = edition.excuses_by_trial and gate.unmeasured != "fail" and not check
+        return runner.apply(gate, values, series(metric, gate.unmeasured) if by_trial else values)
+
+    applied = list(map(apply, policy.gates))
+    outcomes = [one.outcome for one in applied]
+    unpaired = {case for one in applied for case in one.unpaired}
     _require_judgement(comparison, policy, outcomes, sorted(unpaired))
 
     summaries = {
@@ -69,7 +74,7 @@ def decide(
         tuple(outcomes),
         summaries,
         len(cases),
-        input_digests(comparison),
+        inputs,
         quantiles.used,
         _regressed(comparison, policy, series),
         tuple(case.id for case, cell in abstentions if cell and not isinstance(cell, Gap)),
@@ -77,7 +82,12 @@ def decide(
         _changes(comparison),
         differences,
         edition=edition.number,
+        coverage=cover(comparison, policy, applied, series) if edition.states_coverage else None,
     )
+
+
+def as_read(comparison: Comparison, policy: Policy, edition: Edition) -> Comparison:
+    return with_gaps_read(comparison, policy) if edition.reads_gaps else comparison
 
 
 def _require_complete(comparison: Comparison) -> None:
@@ -115,8 +125,11 @@ def _contract_differences(comparison: Comparison, policy: Policy) -> tuple[str, 
             )
     for metric, use in comparison.candidate.metrics.items():
         was = comparison.baseline.metrics.get(metric, use).scorer
-        if was and use.scorer and was != use.scorer and "judgeVersion" not in policy.may_differ:
-            problems.add(metric, f"scored by {was}, then by {use.scorer}. Ingest both runs alike")
+        is_alike = not was or use.scorer in (None, was, STRICTER_SCORERS.get(was))
+        if not is_alike and "judgeVersion" not in policy.may_differ:
+            problems.add(
+                metric, f"scored by {was}, then by {use.scorer}. Ingest both runs again, alike"
+            )
             break
     problems.raise_any()
     return differing
@@ -131,7 +144,8 @@ def _require_judgement(
     if unpaired and policy.unpaired == "refuse":
         problems.add(
             'the policy says unpaired = "refuse"',
-            f"the baseline cannot speak for {listed(unpaired)}. Run it on the current cases",
+            f"the baseline has no comparable result for {listed(unpaired)}. "
+            "Run it on the current cases",
         )
     elif unpaired and not any(KINDS[o.kind].paired or o.blocks for o in judged):
         problems.add(

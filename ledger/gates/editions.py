@@ -10,9 +10,14 @@ from ledger.model.record import Record
 
 class Edition(Record, frozen=True):
     number: int
+    # Missing trials and lost citations are unmeasured, and some blanks do not apply: `gaps.py`.
+    reads_gaps: bool = False
+    # A gate's `unmeasured` setting applies to each trial, not to the whole case.
+    excuses_by_trial: bool = False
+    states_coverage: bool = False
 
 
-EDITIONS = (Edition(1),)
+EDITIONS = (Edition(1), Edition(2, reads_gaps=True, excuses_by_trial=True, states_coverage=True))
 NEWEST = EDITIONS[-1]
 
 

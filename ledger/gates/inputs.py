@@ -5,6 +5,7 @@ Each lists its fields, so that a field added to a record later leaves old digest
 
 from operator import attrgetter
 
+from ledger.gates.editions import Edition
 from ledger.model.digests import canonical, digest_of
 from ledger.model.rows import Comparison, RunRows
 
@@ -13,7 +14,7 @@ _OUTLINE = attrgetter("status", "mode", "has_context", "cited", "invalid_citatio
 _EXAMPLE = attrgetter("case_id", "score", "label", "false_accept_cost")
 
 
-def input_digests(comparison: Comparison) -> dict[str, str]:
+def input_digests(comparison: Comparison, edition: Edition) -> dict[str, str]:
     digests = {"cases": digest_of(list(map(_CASE, comparison.cases)))}
     parts: dict[str, object] = {"leaks": sorted(comparison.leaks)}
     for side, rows in (("candidate", comparison.candidate), ("baseline", comparison.baseline)):
@@ -21,6 +22,8 @@ def input_digests(comparison: Comparison) -> dict[str, str]:
             parts[f"{side} results"] = _compact(rows)
             parts[f"{side} contract"] = rows.run.contract.digested()
             parts |= {f"{side} scores of {name}": values for name, values in rows.scores.items()}
+    if edition.reads_gaps and comparison.candidate.trial_numbers:
+        parts["candidate trial numbers"] = comparison.candidate.trial_numbers
     for digest, fit in comparison.calibrations.items():
         parts[f"labelled examples of {digest}"] = [fit.settings, list(map(_EXAMPLE, fit.examples))]
     return digests | {name: digest_of(part) for name, part in parts.items()}

@@ -155,7 +155,7 @@ KINDS: dict[Kind, GateKind] = {
         "Which documents reached the context.",
         ResultCheck(
             acl_series,
-            "its context",
+            "its context or citation list",
             "no case has an allow-list",
             lambda trials: "; ".join(dict.fromkeys(_leaks(trials))),
         ),

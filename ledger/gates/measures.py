@@ -1,6 +1,7 @@
 """One value per case from a run's rows, keeping measured, unmeasured and inapplicable apart."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from operator import attrgetter
@@ -8,7 +9,7 @@ from typing import cast
 
 from ledger.model import metrics
 from ledger.model.cases import Mode, unexpected_abstention
-from ledger.model.numbers import UNIT, Exact
+from ledger.model.numbers import UNIT, Exact, to_units
 from ledger.model.rows import CaseRow, Outline, RunRows, Stored, Wording
 from ledger.model.runs import MetricUse
 
@@ -68,7 +69,9 @@ def has_gaps(cells: Sequence[Cell]) -> bool:
     return Gap in set(map(type, cells))
 
 
-def measure(rows: RunRows, metric: str, cases: Sequence[CaseRow]) -> list[Cell]:
+def measure(
+    rows: RunRows, metric: str, cases: Sequence[CaseRow], unmeasured: str = "fail"
+) -> list[Cell]:
     """The metric for each case, averaged over trials."""
     if metric in rows.scores:
         use, column = rows.metrics[metric], rows.scores[metric]
@@ -77,21 +80,23 @@ def measure(rows: RunRows, metric: str, cases: Sequence[CaseRow]) -> list[Cell]:
         return [
             stored
             if type(stored) is int and len(trials) == 1
-            else _stored(stored, trials, metric, use)
+            else _stored(stored, trials, metric, use, unmeasured)
             for stored, trials in zip(column, rows.outlines, strict=True)
         ]
     if metric in SIGNALS and metric in metric_names(rows):
-        return _measure_signal(rows, SIGNALS[metric], cases)
+        return _measure_signal(rows, SIGNALS[metric], cases, unmeasured)
     return [Gap.NOT_APPLICABLE if trials else Gap.UNKNOWN for trials in rows.outlines]
 
 
-def _measure_signal(rows: RunRows, signal: Signal, cases: Sequence[CaseRow]) -> list[Cell]:
+def _measure_signal(
+    rows: RunRows, signal: Signal, cases: Sequence[CaseRow], unmeasured: str
+) -> list[Cell]:
     def cell(trials: tuple[Outline, ...], required: Mode | None) -> Cell:
         values = [signal(outline, required) for outline in trials]
-        flags = [value * UNIT for value in values if isinstance(value, bool)]
-        if len(flags) == len(values):
-            return mean_of_trials(flags) if flags else Gap.UNKNOWN
-        return values[0] if isinstance(values[0], Gap) and len(set(values)) == 1 else Gap.UNMEASURED
+        if not values or (isinstance(values[0], Gap) and len(set(values)) == 1):
+            return values[0] if values else Gap.UNKNOWN
+        flags = [None if isinstance(value, Gap) else value * UNIT for value in values]
+        return mean_of_trials(flags, unmeasured)
 
     cells = {
         mode: {id(trials): cell(trials, mode) for trials in rows.distinct}
@@ -105,7 +110,9 @@ def _measure_signal(rows: RunRows, signal: Signal, cases: Sequence[CaseRow]) -> 
     ]
 
 
-def _stored(stored: Stored, trials: tuple[Outline, ...], metric: str, use: MetricUse) -> Cell:
+def _stored(
+    stored: Stored, trials: tuple[Outline, ...], metric: str, use: MetricUse, unmeasured: str
+) -> Cell:
     if not trials:
         return Gap.UNKNOWN
     if stored is None:
@@ -116,14 +123,17 @@ def _stored(stored: Stored, trials: tuple[Outline, ...], metric: str, use: Metri
             return Gap.UNMEASURED if metric == metrics.SCORE else Gap.OMITTED
         return Gap.NOT_APPLICABLE
     given = (stored,) if isinstance(stored, int) else stored
-    return mean_of_trials(given) if len(given) == len(trials) else Gap.UNMEASURED
+    return mean_of_trials(given + (None,) * (len(trials) - len(given)), unmeasured)
 
 
-def mean_of_trials(values: Sequence[int | None]) -> Cell:
-    """One unmeasured trial leaves the case unmeasured."""
-    if None in values:
+def mean_of_trials(trials: Sequence[int | None], unmeasured: str = "fail") -> Cell:
+    """An unmeasured trial unmeasures the case, unless it is excluded or counted as a number."""
+    values = [value for value in trials if value is not None]
+    if not values or (len(values) < len(trials) and unmeasured == "fail"):
         return Gap.UNMEASURED
-    whole, rest = divmod(sum(filter(None, values)), len(values))
+    if len(values) < len(trials) and unmeasured != "exclude":
+        values += [to_units(Decimal(unmeasured))] * (len(trials) - len(values))
+    whole, rest = divmod(sum(values), len(values))
     return whole + Fraction(rest, len(values)) if rest else whole
 
 

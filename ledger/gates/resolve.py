@@ -1,10 +1,9 @@
 """Fills a policy in for one comparison, so that the stored form leaves nothing to look up."""
 
-from collections.abc import Mapping
-
 from msgspec.structs import replace
 
 from ledger.gates.kinds import KINDS
+from ledger.gates.measures import metric_names, reworded
 from ledger.gates.series import compared_metrics
 from ledger.model import metrics
 from ledger.model.names import spelled_as
@@ -12,10 +11,10 @@ from ledger.model.policy import DEFAULT_METRICS, SCORED_METRICS, Gate, Policy
 from ledger.model.rows import Comparison
 
 
-def resolve(policy: Policy, comparison: Comparison, declared: Mapping[str, bool]) -> Policy:
+def resolve(policy: Policy, comparison: Comparison, declared: metrics.Declared) -> Policy:
     """`declared` holds the directions that the suite was told; names decide the rest."""
     names = compared_metrics(comparison)
-    defaults = metrics.default_metrics(names)
+    defaults = _default_metrics(comparison, declared)
     runs = [rows for rows in (comparison.candidate, comparison.baseline) if rows]
     derived = {name for rows in runs for name, use in rows.metrics.items() if use.scorer}
     groups: dict[str | None, list[str]] = {
@@ -23,11 +22,14 @@ def resolve(policy: Policy, comparison: Comparison, declared: Mapping[str, bool]
         SCORED_METRICS: sorted(filter(metrics.is_quality, derived)),
     }
 
+    def spelled(name: str) -> str:
+        return spelled_as(name, names) or name
+
     def expand(gate: Gate) -> list[Gate]:
         gate = replace(gate, version=len(KINDS[gate.kind].reducers))
         if chosen := groups.get(gate.metric):
             return [replace(gate, id=f"{gate.id}:{name}", metric=name) for name in chosen]
-        return [replace(gate, metric=spelled_as(gate.metric or "", names) or gate.metric)]
+        return [replace(gate, metric=gate.metric and spelled(gate.metric))]
 
     # A gate written out as `mean-holds:recall` takes the place of the one that expands to that id.
     written = {gate.id for gate in policy.gates if gate.metric not in groups}
@@ -41,4 +43,30 @@ def resolve(policy: Policy, comparison: Comparison, declared: Mapping[str, bool]
         ),
         lower_is_better={name: metrics.is_lower_better(name, declared) for name in names},
         default_metrics=tuple(defaults),
+        assumed=tuple(name for name in defaults if metrics.is_assumed(name, declared)),
+        scale={spelled(name): ends for name, ends in policy.scale.items()},
+        optional_metrics=tuple(map(spelled, policy.optional_metrics)),
     )
+
+
+def _default_metrics(comparison: Comparison, declared: metrics.Declared) -> list[str]:
+    """A metric that one run lacks never displaces those that both have.
+
+    One that the candidate lost stays, and fails as unmeasured. One that it added has nothing to be
+    compared with, so it counts only where no other would show that the baseline falls short.
+    """
+    now, baseline = metric_names(comparison.candidate), comparison.baseline
+    if baseline is None:
+        return metrics.default_metrics(now, declared)
+    then, stale = metric_names(baseline), reworded(comparison.revised_since_baseline)
+    chosen = {
+        *metrics.default_metrics(then, declared),
+        *metrics.default_metrics(then & now, declared),
+    }
+    has_new_critical = any(
+        case.critical and (not trials or case.id in stale)
+        for case, trials in zip(comparison.cases, baseline.outlines, strict=True)
+    )
+    if has_new_critical or chosen.issubset(metrics.SIGNALS):
+        chosen.update(metrics.default_metrics(now, declared))
+    return sorted(chosen)

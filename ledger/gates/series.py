@@ -32,13 +32,17 @@ def compared_metrics(comparison: Comparison) -> list[str]:
     return sorted({metric for rows in runs for metric in metric_names(rows)})
 
 
-def metric_series(comparison: Comparison, metric: str) -> Series:
-    cases = comparison.cases
+def metric_series(comparison: Comparison, metric: str, unmeasured: str = "fail") -> Series:
+    """`unmeasured` is what becomes of an unmeasured trial among measured ones."""
+    cases, baseline = comparison.cases, comparison.baseline
     before = _unknown(cases)
-    if comparison.baseline:
+    if baseline:
         stale = reworded(comparison.revised_since_baseline)
-        before = mark_unknown(measure(comparison.baseline, metric, cases), cases, stale)
-    return Series(before, settle_gaps(measure(comparison.candidate, metric, cases), before))
+        before = mark_unknown(measure(baseline, metric, cases, unmeasured), cases, stale)
+    after = settle_gaps(measure(comparison.candidate, metric, cases, unmeasured), before)
+    if exempt := set(comparison.inapplicable.get(metric, ())):
+        after = [Gap.NOT_APPLICABLE if at in exempt else cell for at, cell in enumerate(after)]
+    return Series(before, after)
 
 
 def acl_series(comparison: Comparison) -> Series:
@@ -49,7 +53,8 @@ def acl_series(comparison: Comparison) -> Series:
             return Gap.NOT_APPLICABLE
         if case.id in comparison.leaks:
             return UNIT
-        return 0 if all(trial.has_context for trial in trials) else Gap.UNMEASURED
+        is_whole = all(trial.has_context for trial in trials)
+        return 0 if is_whole and case.id not in comparison.lost_citations else Gap.UNMEASURED
 
     cases = comparison.cases
     return Series(_unknown(cases), list(map(cell, cases, comparison.candidate.outlines)))

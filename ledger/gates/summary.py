@@ -29,6 +29,10 @@ def numbers(cells: Sequence[Cell], positions: Sequence[int]) -> Sequence[Exact]:
     return cast(Sequence[Exact], pick(cells, positions))
 
 
+def measured_values(cells: Sequence[Cell]) -> Sequence[Exact]:
+    return numbers(cells, measured(cells, range(len(cells))))
+
+
 class Pairs(Record, frozen=True):
     """The positions measured in both runs, with their values."""
 
@@ -67,7 +71,7 @@ def summarize(
     pairs = Pairs.of(series)
     own = pairs.after
     if len(own) < len(series.after):
-        own = numbers(series.after, measured(series.after, range(len(series.after))))
+        own = measured_values(series.after)
     ordered = sorted(own) if percentiles else []
     paired_roles = pick(roles, pairs.positions) if roles else []
     return MetricSummary(

@@ -11,6 +11,8 @@ from ledger.model.policy import Kind
 from ledger.model.record import Record
 
 Verdict = Literal["PASS", "BLOCK"]
+# What a promotion rests on: a pass, a reason, or being the suite's first.
+Grounds = Literal["pass", "waiver", "first"]
 GateStatus = Literal["pass", "fail", "skipped"]
 
 
@@ -78,6 +80,29 @@ class MetricSummary(Record, frozen=True, omit_defaults=True):
     percentiles: dict[str, Fraction] = {}
 
 
+class MetricCoverage(Record, frozen=True, omit_defaults=True):
+    # The cases that its widest gate applies to, and how many of those it could judge.
+    cases: int
+    judged: int
+    # The least and greatest value in each run.
+    candidate: tuple[Fraction, Fraction] | None = None
+    baseline: tuple[Fraction, Fraction] | None = None
+
+
+class Coverage(Record, frozen=True, omit_defaults=True):
+    # The metrics that blocking gates read, other than `error`.
+    metrics: dict[str, MetricCoverage] = {}
+    # The fewest and the most trials that a case has.
+    candidate_trials: tuple[int, int] = (0, 0)
+    baseline_trials: tuple[int, int] | None = None
+    # The metrics and fields that the baseline recorded, and the candidate did not.
+    lacking: tuple[str, ...] = ()
+    missing_trials: dict[str, int] = {}
+    critical_at_zero: tuple[str, ...] = ()
+    # Metrics that both runs leave blank for a case that did not fail.
+    may_be_optional: tuple[str, ...] = ()
+
+
 class Assessment(Record, frozen=True, omit_defaults=True):
     verdict: Verdict
     gates: tuple[GateOutcome, ...]
@@ -96,3 +121,4 @@ class Assessment(Record, frozen=True, omit_defaults=True):
     contract_differences: tuple[str, ...] = ()
     # Of the gates' shared code: see `gates/editions.py`.
     edition: int = 1
+    coverage: Coverage | None = None

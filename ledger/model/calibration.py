@@ -80,3 +80,6 @@ class CalibrationReport(Record, frozen=True):
     judge_version: str | None = None
     warnings: list[str] = []
     notes: list[str] = []
+    # The critical examples among the false accepts and rejects.
+    critical_error_ids: list[str] = []
+    dry_run: bool = False

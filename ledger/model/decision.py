@@ -19,6 +19,7 @@ class GroupReport(Record, frozen=True):
     passed: bool = msgspec.field(name="pass")
     judged: int
     observed: Number | None
+    observed_text: str
 
 
 class GateReport(Record, frozen=True):
@@ -44,6 +45,8 @@ class GateReport(Record, frozen=True):
     groups: list[GroupReport]
     within_noise: bool
     notes: list[str]
+    # `observed` for people, with the digits and the gaps that explain a failure.
+    observed_text: str
 
 
 class Means(Record, frozen=True):
@@ -157,12 +160,48 @@ class Provenance(Record, frozen=True):
     replay_command: str
 
 
+class CoveredMetric(Record, frozen=True):
+    """Of the cases that its gates apply to, how many were judged; and each run's range."""
+
+    cases: int
+    judged: int
+    candidate_range: tuple[Number, Number] | None
+    baseline_range: tuple[Number, Number] | None
+
+
+class CoverageReport(Record, frozen=True):
+    summary: str
+    # What the pooled means hide. These are among the decision's warnings too.
+    alerts: list[str]
+    metrics: dict[str, CoveredMetric]
+    # The fewest and the most trials that a case has.
+    candidate_trials: tuple[int, int]
+    baseline_trials: tuple[int, int] | None
+    # The metrics and fields that the baseline recorded, and the candidate did not.
+    lacking: list[str]
+    missing_trial_case_ids: list[str]
+
+
+class Promotion(Record, frozen=True):
+    suite: str
+    run: str
+    previous: str | None
+    # The pass that earned it or, for a waiver, the block that it overrides.
+    decision_id: str | None
+    reason: str | None
+    # It had no pass, and stands on its reason alone.
+    waiver: bool
+    promoted_at: str
+    notes: list[str] = []
+
+
 class Decision(Record, frozen=True):
     decision_id: str
     suite: str
     candidate: str
     baseline: str | None
     decision: Verdict
+    coverage: CoverageReport
     blocking_gate_ids: list[str]
     skipped_gate_ids: list[str]
     gates: list[GateReport]
@@ -184,6 +223,8 @@ class Decision(Record, frozen=True):
     provenance: Provenance
     # Worked out only when every case was asked for.
     slices: list[SliceReport]
+    # Those that rest on this pass, or waive this block.
+    promotions: list[Promotion]
 
     def __repr__(self) -> str:
         return decision_repr(self)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ledger.model.assessment import Verdict
+from ledger.model.assessment import Grounds, Verdict
 from ledger.model.cases import Role
 from ledger.model.numbers import Number
 from ledger.model.record import Record
@@ -33,6 +33,9 @@ class HistoryEntry(Record, frozen=True):
     signals: list[str]
     blocked: list[Blocked]
     promoted: bool
+    # What its last promotion rests on, and the pass or the waived block.
+    promotion: Grounds | None
+    promotion_decision_id: str | None
 
 
 class History(Record, frozen=True):
@@ -91,9 +94,17 @@ class TrendPoint(Record, frozen=True):
     regressed: int
     errors: int
     marks: list[str]
-    # That of its newest decision.
+    # The verdict of its latest decision.
     decision: Verdict | None
     promoted: bool
+    # That decision's id, baseline, policy and overridden thresholds.
+    decision_id: str | None
+    baseline: str | None
+    policy: str | None
+    overrides: list[str]
+    # What its last promotion rests on, and the pass or the waived block.
+    promotion: Grounds | None
+    promotion_decision_id: str | None
 
 
 class Trend(Record, frozen=True):

@@ -1,6 +1,6 @@
 """What look-ups and writes report."""
 
-from ledger.model.assessment import Verdict
+from ledger.model.assessment import Grounds, Verdict
 from ledger.model.cases import Mode, Role
 from ledger.model.decision import Decision, ResultReport
 from ledger.model.history import History, Replay
@@ -60,6 +60,12 @@ class DecisionSummary(Record, frozen=True):
     suite: str
     policy: str
     decided_at: str
+    # Making the same decision again stores nothing new, but makes it the latest.
+    last_decided_at: str
+    # The thresholds that were set for this decision alone.
+    overrides: list[str]
+    # "pass" where a promotion rests on it, and "waiver" where one overrides it.
+    promotion: Grounds | None
 
 
 class IngestedRun(Record, frozen=True):
@@ -117,18 +123,6 @@ class SuiteChange(Record, frozen=True):
     warnings: list[str]
     notes: list[str]
     dry_run: bool = False
-
-
-class Promotion(Record, frozen=True):
-    suite: str
-    run: str
-    previous: str | None
-    decision_id: str | None
-    reason: str | None
-    # It had no pass, and stands on its reason alone.
-    waiver: bool
-    promoted_at: str
-    notes: list[str] = []
 
 
 class Demo(Record, frozen=True):

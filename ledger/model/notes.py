@@ -1,5 +1,6 @@
 """The notes and commands in results. A workflow gives the facts; only this module spells flags."""
 
+import json
 import re
 import shlex
 from collections.abc import Sequence
@@ -90,9 +91,22 @@ def show_command(decision_id: str) -> str:
     return f"ledger show decision {decision_id}"
 
 
+def gate_command(run: str, baseline: str) -> str:
+    return f"ledger gate {shlex.quote(run)} --baseline {shlex.quote(baseline)}"
+
+
 def replay_command(decision_id: str) -> str:
     return f"ledger replay {decision_id}"
 
 
 def approve_command(drafts_file: str) -> str:
     return f"ledger drafts approve {shlex.quote(drafts_file)} --reviewer NAME"
+
+
+def in_policy(line: str) -> str:
+    return f'put `{line}` at the top of the policy (a new one can say `extends = ["default"]`)'
+
+
+def optional_metric(metric: str) -> str:
+    line = f"optional_metrics = [{json.dumps(metric, ensure_ascii=False)}]"
+    return f"If a blank in both runs means that it does not apply, {in_policy(line)}."

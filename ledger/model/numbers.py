@@ -1,5 +1,6 @@
 """Scores as exact integers in units of 1e-9."""
 
+from collections.abc import Iterable
 from decimal import MAX_PREC, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 
@@ -60,3 +61,17 @@ def shown(value: Number | None, *, signed: bool = False) -> str:
     places = 4 if abs(value) < 100 else 2
     rounded = Decimal(f"{value:.{places}f}" if abs(value) >= 0.001 else f"{value:.2g}")
     return format(rounded.normalize(), "+f" if signed else "f")
+
+
+def shown_apart(value: Number | None, others: Iterable[Number | Decimal | None]) -> str:
+    """As `shown`, with as many more digits as it takes to keep its order with each of `others`."""
+    exact = Decimal(repr(value or 0))
+    bounds = [Decimal(str(other)) for other in others if other is not None]
+    for text in (shown(value), *(f"{exact:.{places}f}" for places in range(3, 18))):
+        if value is None or all(Decimal(text).compare(b) == exact.compare(b) for b in bounds):
+            return text
+    return repr(value)
+
+
+def span_text(span: tuple[Exact, Exact]) -> str:
+    return " to ".join(dict.fromkeys(shown(plain(end)) for end in span))

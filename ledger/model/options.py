@@ -167,6 +167,7 @@ class Calibrating(Reading, total=False):
     min_recall: Annotated[
         Figure | None, Option("number", None, "The lowest share of good answers accepted.")
     ]
+    partial: Annotated[bool, switch("Fit on the scored rows alone, though some have no score.")]
     judge_version: str | None
     dry_run: DryRun
 

@@ -44,17 +44,30 @@ class Gate(Record, frozen=True, rename=None):
     # The reducer's version, filled in for a decision.
     version: int | None = None
 
+    @property
+    def bounds(self) -> tuple[Decimal | None, ...]:
+        return self.min, self.max, self.min_delta, self.threshold
+
 
 class Policy(Record, frozen=True, rename=None):
     gates: tuple[Gate, ...]
     may_differ: tuple[str, ...] = ()
     unpaired: Literal["allow", "refuse"] = "allow"
     cluster_by: str | None = None
+    # The least share of its cases on which each gated metric must be judged, for a PASS.
+    min_paired: Decimal = Decimal("0.5")
+    # Each declared metric's least and greatest value.
+    scale: dict[str, tuple[Decimal, Decimal]] = {}
+    # Metrics that do not apply to a case for which both runs leave them blank.
+    optional_metrics: tuple[str, ...] = ()
+    max_holdout_uses: int | None = None
     # Thresholds set on the command line, as `gate.key=value`.
     overrides: tuple[str, ...] = ()
-    # Filled in for a decision: each metric's direction, and which are the default ones.
+    # Filled in for a decision: each metric's direction; which are the default ones; and for which
+    # of those higher is only assumed to be better.
     lower_is_better: dict[str, bool] = {}
     default_metrics: tuple[str, ...] = ()
+    assumed: tuple[str, ...] = ()
 
     def body(self) -> str:
         """The JSON that is stored and digested."""

@@ -40,6 +40,8 @@ class RunRows(Record, frozen=True):
     # The different objects in that list, which are few: equal ones are shared.
     distinct: list[tuple[Outline, ...]]
     scores: dict[str, list[Stored]]
+    # For each case, its trials' numbers; None where every result is trial 1.
+    trial_numbers: list[tuple[int, ...]] | None = None
 
 
 class Wording(Record, frozen=True):
@@ -83,3 +85,8 @@ class Comparison(Record, frozen=True):
     # Each case whose flags changed since the baseline's ingest (then, now); None is retired.
     reflagged: dict[str, tuple[Flags, Flags | None]] = {}
     calibrations: dict[str, CalibrationRows] = {}
+    # What `gates/gaps.py` reads into the candidate's silences: by case, how many trials it lacks;
+    # the cases that lost their citations; and by metric, the positions where it does not apply.
+    missing_trials: dict[str, int] = {}
+    lost_citations: frozenset[str] = frozenset()
+    inapplicable: dict[str, list[int]] = {}

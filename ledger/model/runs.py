@@ -37,9 +37,12 @@ class Contract(Record, frozen=True):
 
 
 CONTRACT_FIELDS = Contract.__struct_encode_fields__
-# The fact that names a run's positional ids whose question is not the suite's.
-CHANGED_INPUTS = "changedInputs"
+# The ledger's own facts about a run: why it did not finish; the positional ids whose question is
+# not the suite's; and the revision that it adds scores to.
+OWN_FACTS = INCOMPLETE, CHANGED_INPUTS, EXTENDS = "incomplete", "changedInputs", "extends"
 AUDIT_SCORER = "audit"
+# Each scorer's successor that never scores higher, so that it may be gated against the older one.
+STRICTER_SCORERS = {"scope/1": "scope/2"}
 
 
 class Retrieved(Record, frozen=True, array_like=True):

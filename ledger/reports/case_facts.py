@@ -1,5 +1,6 @@
 """One case of a decision in words: the rule it broke, the question, and both answers."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ledger.model.decision import CaseReport, Decision, ResultReport
@@ -23,10 +24,10 @@ def case_facts(
             return facts
         return [*facts[: _BRIEF_ITEMS - 1], ("", f"… and {len(facts) - _BRIEF_ITEMS + 1:,} more")]
 
-    broken = sorted(case.violations, key=lambda violation: not violation.blocking)
-    facts = first_few(
-        [("broke" if v.blocking else "noted", f"{v.gate_id}: {v.text}") for v in broken]
-    )
+    gates: dict[Fact, list[str]] = defaultdict(list)  # Gates that share a cause share a line.
+    for one in sorted(case.violations, key=lambda violation: not violation.blocking):
+        gates["broke" if one.blocking else "noted", one.text].append(one.gate_id)
+    facts = first_few([(lead, f"{listed(ids, 2)}: {text}") for (lead, text), ids in gates.items()])
     if abstained:
         facts.append(("noted", "it abstained, though it should be answered"))
     facts += first_few([("cause", joined(cause.stage, cause.text)) for cause in case.diagnosis])

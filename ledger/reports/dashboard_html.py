@@ -3,6 +3,7 @@
 from ledger.model.dashboard import CaseTrack, Dashboard, State
 from ledger.model.metrics import CITED, SIGNALS
 from ledger.model.numbers import Number, shown
+from ledger.reports import verdict_words
 from ledger.reports.charts import Scale, slots
 from ledger.reports.html import document
 from ledger.reports.page import case_flags, clipped, command_line
@@ -38,6 +39,7 @@ def dashboard_html(dashboard: Dashboard) -> str:
         labelled=_axis_positions(len(dashboard.runs)),
         data=_data(dashboard),
         Scale=Scale,
+        words=verdict_words,
     )
 
 
@@ -88,7 +90,8 @@ def _data(dashboard: Dashboard) -> dict[str, object]:
                 "name": inert(p.run),
                 "date": p.date[:10],
                 "verdict": p.decision,
-                "promoted": p.promoted,
+                "promoted": inert(verdict_words.promotion_text(p)),
+                "how": inert(verdict_words.verdict_text(p)),
             }
             for p in dashboard.runs
         ],

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from ledger.model.decision import Decision, GateReport, Means, MetricReport
 from ledger.model.metrics import ERROR, QUERY_REWRITTEN, SIGNALS
 from ledger.model.names import counted, listed
 from ledger.model.notes import show_command
 from ledger.model.numbers import shown
 from ledger.reports.case_facts import case_facts
+from ledger.reports.data import Row, plain_data
 from ledger.reports.page import (
     Block,
     Bullets,
@@ -23,6 +26,7 @@ from ledger.reports.page import (
     case_flags,
     command_line,
 )
+from ledger.reports.verdict_words import grounds_text
 
 BRIEF_CASES = 3
 _BRIEF_GATES, _BRIEF_METRICS = 6, 6
@@ -36,12 +40,13 @@ def decision_page(
     subject = decision.candidate + against
     page: Page = [
         Title(decision.decision, subject, "good" if decision.passed else "bad"),
-        Paragraph(_summary(decision)),
+        Paragraph(f"{_summary(decision)} {decision.coverage.summary}"),
+        *([Bullets(alerts)] if (alerts := first_notes(decision)) else []),
         *_gates(decision, full),
         *_cases(decision, full, most),
         *_metrics(decision, full),
     ]
-    if notes := decision.warnings + decision.disclosures:
+    if notes := other_notes(decision):
         page += [Heading("Worth knowing"), Bullets(notes)]
     if full:
         page += [
@@ -53,12 +58,24 @@ def decision_page(
 
 
 def _summary(decision: Decision) -> str:
-    parts = [f"Decision {decision.decision_id}, policy {decision.provenance.policy_name}."]
+    policy = decision.provenance.policy_name
+    parts = [f"Decision {decision.decision_id}, policy {policy}, suite {decision.suite}."]
     regressed = f", {len(decision.regressed_case_ids):,} regressed" if decision.baseline else ""
     parts.append(f"{counted(decision.case_count, 'case')}{regressed}.")
     if abstained := decision.unexpected_abstention_case_ids:
         parts.append(f"{counted(len(abstained), 'unexpected abstention')}.")
     return " ".join(parts)
+
+
+def first_notes(decision: Decision) -> list[str]:
+    """What a reader must not miss: what the means hide, and any promotion that names it."""
+    promoted = [f"Promoted at {p.promoted_at} ({grounds_text(p)})." for p in decision.promotions]
+    return decision.coverage.alerts + promoted
+
+
+def other_notes(decision: Decision) -> list[str]:
+    notes = decision.warnings + decision.disclosures
+    return [note for note in notes if note not in decision.coverage.alerts]
 
 
 def gate_state(gate: GateReport) -> str:
@@ -73,21 +90,31 @@ def gates_in_order(decision: Decision) -> list[GateReport]:
 
 
 def gate_notes(gate: GateReport) -> list[str]:
-    failing = [f"{g.name} ({shown(g.observed)})" for g in gate.groups if not g.passed]
+    failing = [f"{g.name} ({g.observed_text})" for g in gate.groups if not g.passed]
     return [f"Fails in {listed(failing, 6)}.", *gate.notes] if failing else gate.notes
 
 
-def _observed(gate: GateReport) -> str:
-    """The figure and the count of unmeasured cases, which fail a gate whatever the figure is."""
-    unmeasured = len(gate.unmeasured_case_ids)
-    return shown(gate.observed) + (f" ({unmeasured:,} unmeasured)" if unmeasured else "")
+def one_per_cause(gates: Sequence[GateReport]) -> list[GateReport]:
+    """Gates that fail only for the same unmeasured or unpaired cases become one row."""
+    alike: dict[object, list[GateReport]] = defaultdict(list)
+    for gate in gates:
+        gaps = gate.unmeasured_case_ids, gate.unpaired_case_ids
+        only_gaps = 0 < sum(map(len, gaps)) == len(gate.violating_case_ids)
+        alike[(gate.blocking, *map(tuple, gaps)) if only_gaps else gate.id].append(gate)
+    return [
+        replace(first, id=f"{first.id} and {len(rest):,} more") if rest else first
+        for first, *rest in alike.values()
+    ]
 
 
 def _gates(decision: Decision, full: bool) -> Iterator[Block]:
     applied = [gate for gate in gates_in_order(decision) if gate.status != "skipped"]
     failed = [gate for gate in applied if gate.status == "fail"]
     in_table = applied if full or len(applied) <= _BRIEF_GATES else failed
-    rows = [(gate_state(g), g.id, g.measure, _observed(g), g.required) for g in in_table]
+    rows = [
+        (gate_state(g), g.id, g.measure, g.observed_text, g.required)
+        for g in one_per_cause(in_table)
+    ]
     yield Heading("Gates")
     if rows:
         yield Table(("", "gate", "measure", "observed", "required"), rows, figures=(3,))
@@ -97,7 +124,7 @@ def _gates(decision: Decision, full: bool) -> Iterator[Block]:
         cases = listed(gate.violating_case_ids, 20 if full else 3) if named else ""
         for note in filter(None, [cases, *gate_notes(gate)]):
             ids_by_note[note].append(gate.id)
-    notes = [f"{', '.join(ids)}: {note}" for note, ids in ids_by_note.items()]
+    notes = [f"{listed(ids, 3)}: {note}" for note, ids in ids_by_note.items()]
     if passed := [gate.id for gate in applied[len(in_table) :]]:
         notes.append(f"{counted(len(passed), 'gate')} passed: {listed(passed, 3)}.")
     if decision.skipped_gate_ids:
@@ -232,3 +259,8 @@ def _next_steps(decision: Decision, full: bool) -> Iterator[Command]:
         yield Command("Next", show_command(decision.decision_id))
     if not decision.passed and (flagged := decision.flagged_cases):
         yield Command("Then", command_line("history", flagged[0].case_id, suite))
+
+
+def gate_rows(decision: Decision) -> list[Row]:
+    coverage = " ".join([decision.coverage.summary, *decision.coverage.alerts])
+    return [row | {"coverage": coverage} for row in plain_data(decision.gates)]

@@ -19,6 +19,7 @@ from ledger.reports.page import (
     case_flags,
     clipped,
 )
+from ledger.reports.verdict_words import promotion_text, verdict_text
 
 Series = dict[str, list[Number | None]]
 
@@ -121,7 +122,7 @@ def _value(entry: HistoryEntry, metric: str) -> str:
 def _events(entry: HistoryEntry) -> list[str]:
     events = (["REGRESSED"] if entry.regressed else []) + entry.marks + entry.signals
     events += [f"blocked {one.decision_id}" for one in entry.blocked]
-    return [*events, "promoted"] if entry.promoted else events
+    return [*events, promotion_text(entry)] if entry.promoted else events
 
 
 def regressions_page(found: Sequence[Regression]) -> Page:
@@ -173,7 +174,7 @@ def trend_page(trend: Trend) -> Page:
     for point in trend.runs:
         values = [point.metrics.get(name) for name in names]
         unmeasured = max((value.unmeasured for value in values if value), default=0)
-        events = [point.decision or "", "promoted" if point.promoted else "", *point.marks]
+        events = [verdict_text(point), promotion_text(point), *point.marks]
         events.append(f"{unmeasured:,} unmeasured" if unmeasured else "")
         means = [shown(value.mean if value else None) for value in values]
         rows.append(

@@ -5,9 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ledger.model.decision import Decision, GateReport
 from ledger.model.names import listed
-from ledger.model.numbers import shown
 from ledger.reports.case_facts import case_facts
-from ledger.reports.decision_page import gate_notes
+from ledger.reports.decision_page import first_notes, gate_notes
 from ledger.reports.page import clipped
 from ledger.reports.terminal import inert
 
@@ -27,6 +26,7 @@ def as_junit(decision: Decision) -> str:
         ("decision", decision.decision),
         ("candidate", decision.candidate),
         ("baseline", decision.baseline or ""),
+        ("coverage", " ".join([decision.coverage.summary, *first_notes(decision)])),
     ):
         SubElement(properties, "property", name=name, value=inert(value))
     for gate in decision.gates:
@@ -51,7 +51,7 @@ def _fail(test: Element, message: str, lines: list[str], *, blocking: bool) -> N
 
 
 def _gate(suite: Element, gate: GateReport) -> None:
-    test, summary = _test(suite, gate.id), f"{gate.rule}; observed {shown(gate.observed)}"
+    test, summary = _test(suite, gate.id), f"{gate.rule}; observed {gate.observed_text}"
     if gate.status == "skipped":
         SubElement(test, "skipped", message="Nothing to judge")
     elif gate.status == "pass":

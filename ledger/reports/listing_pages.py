@@ -1,9 +1,10 @@
 """What writes did, and what look-ups found, for people."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ledger.model.calibration import CalibrationReport
+from ledger.model.decision import Promotion
 from ledger.model.fixture_report import Check
 from ledger.model.listings import (
     CaseListing,
@@ -12,7 +13,6 @@ from ledger.model.listings import (
     Ingested,
     IngestedRun,
     JournalEntry,
-    Promotion,
     RunReport,
     RunSummary,
     SuiteChange,
@@ -22,6 +22,7 @@ from ledger.model.numbers import shown
 from ledger.reports.data import Row
 from ledger.reports.history_pages import MOST_ROWS
 from ledger.reports.page import Bullets, Command, Facts, Heading, Page, Paragraph, Table, Title
+from ledger.reports.verdict_words import grounds_text, overridden
 
 _DRY = "Dry run: nothing was stored."
 
@@ -130,39 +131,40 @@ def run_page(run: RunReport) -> Page:
     return [*page, Paragraph("--format csv or json lists every result.")]
 
 
+def _remarks(decision: DecisionSummary, name_suite: bool) -> Iterator[str]:
+    yield f"suite {decision.suite}" if name_suite else ""
+    yield "" if decision.policy == "default" else f"policy {decision.policy}"
+    yield overridden(decision.overrides)
+    yield {"pass": "promoted", "waiver": "waived"}.get(decision.promotion or "", "")
+
+
 def decisions_page(decisions: Sequence[DecisionSummary]) -> Page:
+    several = len({decision.suite for decision in decisions}) > 1
     rows = [
         (
             d.decision_id,
-            d.decided_at[:10],
+            d.last_decided_at[:10],
             d.decision,
             d.candidate,
             d.baseline,
             listed(d.blocking_gate_ids, 3),
+            "; ".join(filter(None, _remarks(d, several))),
         )
         for d in decisions
     ]
-    headers = "decision", "date", "verdict", "candidate", "baseline", "blocked by"
+    headers = "decision", "date", "verdict", "candidate", "baseline", "blocked by", ""
     return [
         Table(headers, rows, most=MOST_ROWS, keep_last=True) if rows else Paragraph("No decisions.")
     ]
 
 
-def _grounds(promotion: Promotion) -> str:
-    if promotion.waiver:
-        return f"waiver: {promotion.reason}"
-    return (
-        f"passed in decision {promotion.decision_id}" if promotion.decision_id else "first baseline"
-    )
-
-
 def promotion_page(promotion: Promotion) -> Page:
     instead = f", in place of {promotion.previous}" if promotion.previous else ""
-    return [Paragraph(f"{promotion.run} is the baseline{instead} ({_grounds(promotion)}).")]
+    return [Paragraph(f"{promotion.run} is the baseline{instead} ({grounds_text(promotion)}).")]
 
 
 def promotions_page(promotions: Sequence[Promotion]) -> Page:
-    rows = [(p.promoted_at, p.suite, p.run, _grounds(p)) for p in promotions]
+    rows = [(p.promoted_at, p.suite, p.run, grounds_text(p)) for p in promotions]
     table = Table(("when", "suite", "baseline", "grounds"), rows, most=MOST_ROWS, keep_last=True)
     return [table if rows else Paragraph("No run has been promoted.")]
 
@@ -205,20 +207,20 @@ def calibration_page(fit: CalibrationReport) -> Page:
         notes.append(f"Shown: {len(near)} of {total:,} thresholds; --format csv has all.")
     notes += [f"False accepts: {listed(fit.residual_false_accept_ids) or 'none'}."]
     notes += [f"False rejects: {listed(fit.residual_false_reject_ids) or 'none'}."]
-    return [
+    page: Page = [
         Title(
             f"Threshold {fit.chosen_threshold}",
-            f"stored as {fit.name}",
+            "a dry run, so nothing was stored" if fit.dry_run else f"stored as {fit.name}",
             "plain" if fit.beats_rejecting_everything else "bad",
         ),
         Paragraph(summary),
         Table(headers, rows, figures=range(1, 11)),
         Bullets(notes),
-        Command(
-            "To use it, put this in an acceptance gate",
-            f"calibration = {json.dumps(fit.name, ensure_ascii=False)}",
-        ),
     ]
+    key = f"calibration = {json.dumps(fit.name, ensure_ascii=False)}"
+    return (
+        page if fit.dry_run else [*page, Command("To use it, put this in an acceptance gate", key)]
+    )
 
 
 def check_rows(check: Check) -> list[Row]:

@@ -18,7 +18,7 @@ from ledger.reports.page import (
     Title,
     clipped,
 )
-from ledger.reports.terminal import inert
+from ledger.reports.terminal import inert, safe_line
 
 # GitHub takes 65,536 characters. Counting bytes is safe however it counts, and leaves room
 # for a line that the job adds.
@@ -62,7 +62,7 @@ def render(page: Page) -> str:
 def _text_if_it_fits(page: Page) -> str | None:
     parts, size = [], 0
     for block in page:
-        parts.append("\n".join(_lines(block)) + "\n")
+        parts.append("\n".join(map(safe_line, _lines(block))) + "\n")
         size += len(parts[-1].encode()) + 1
         if size > LIMIT:
             return None

@@ -8,7 +8,14 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from ledger.model.calibration import CalibrationReport
-from ledger.model.decision import Decision, GateReport, RunProvenance, SliceReport, Violation
+from ledger.model.decision import (
+    CoverageReport,
+    Decision,
+    GateReport,
+    RunProvenance,
+    SliceReport,
+    Violation,
+)
 from ledger.model.history import HistoryEntry
 from ledger.model.listings import RunSummary
 from ledger.model.notes import label_of
@@ -17,7 +24,7 @@ from ledger.model.record import Record
 NOTICE = "Questions, answers and other stored texts are left out of this report."
 
 # These hold only names, figures and the ledger's own words.
-_TEXT_FREE = GateReport, Violation, SliceReport, CalibrationReport
+_TEXT_FREE = GateReport, Violation, SliceReport, CalibrationReport, CoverageReport
 _NAMES = """
     id name suite run parent previous candidate baseline metric tracked kind stage slowest_stage
     first_regressed_in last_regressed_in regressed_since recovered_in regressed_metrics chunk file
@@ -27,7 +34,7 @@ _NAMES = """
 _OUR_WORDS = """
     decision recorded_decision outcome status role response_mode required_mode marks states action
     date at decided_at promoted_at digest policy_digest hash replay_command what_if differences
-    disclosures not_checked do summary command
+    disclosures not_checked do summary command overrides promotion last_decided_at
 """
 _KEPT = frozenset((_NAMES + _OUR_WORDS).split())
 _KEPT_FACTS = "commit", "branch"

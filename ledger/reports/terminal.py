@@ -26,6 +26,7 @@ _COLOURS = {"good": "1;32", "bad": "1;31", "plain": "1"}
 _CONTROL = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_CI_COMMAND = re.compile(r"^\s*(?=::)|##(?=(?:vso)?\[)")
 _PIECES = re.compile(r" *[!-\u2e7f]+| *[^ ]")
 
 
@@ -37,6 +38,11 @@ def spelled_out(text: str) -> str:
 def inert(text: str) -> str:
     """The text on one line, with its control characters escaped."""
     return spelled_out(re.sub(r"[\t\r\n]+", " ", text))
+
+
+def safe_line(line: str) -> str:
+    """Puts a backslash into what a CI runner would obey: a leading `::`, or `##[` anywhere."""
+    return _CI_COMMAND.sub(r"\g<0>\\", line)
 
 
 def width_of(text: str) -> int:
@@ -65,7 +71,7 @@ def render(page: Page, *, colour: bool = False) -> str:
         tight = tight or (isinstance(before, Command) and isinstance(block, Command))
         parts += [] if before is None or tight else [""]
         parts += _lines(block, colour)
-    return "".join(line.rstrip() + "\n" for line in parts)
+    return "".join(safe_line(line.rstrip()) + "\n" for line in parts)
 
 
 def _paint(text: str, code: str, colour: bool) -> str:

@@ -12,7 +12,7 @@ from ledger.drafts.records import Drafted, DraftSummary
 from ledger.model import history, listings, trust
 from ledger.model.calibration import CalibrationReport
 from ledger.model.dashboard import Dashboard
-from ledger.model.decision import Decision, ResultReport
+from ledger.model.decision import Decision, Promotion, ResultReport
 from ledger.model.errors import LedgerError
 from ledger.model.fixture_report import Check
 from ledger.model.record import Record
@@ -26,7 +26,7 @@ from ledger.reports import (
     trust_pages,
 )
 from ledger.reports.collect_page import collect_page
-from ledger.reports.decision_page import decision_page
+from ledger.reports.decision_page import decision_page, gate_rows
 from ledger.reports.demo_page import demo_page
 from ledger.reports.draft_pages import drafted_page
 from ledger.reports.page import Command, Page, Paragraph
@@ -52,7 +52,7 @@ class View(Record, frozen=True):
 # By the type of a result.
 VIEWS: dict[object, View] = {
     Audit: View(audit_page.audit_page, audit_page.finding_rows),
-    Decision: View(decision_page, _rows_of("gates")),
+    Decision: View(decision_page, gate_rows),
     CalibrationReport: View(listing_pages.calibration_page, _rows_of("candidates")),
     Check: View(listing_pages.check_page, listing_pages.check_rows, lambda check: check.report),
     Collected: View(collect_page, _one_row),
@@ -67,7 +67,7 @@ VIEWS: dict[object, View] = {
     listings.Ingested: View(
         listing_pages.ingested_page, _rows_of("runs"), row=listings.IngestedRun
     ),
-    listings.Promotion: View(listing_pages.promotion_page, _one_row),
+    Promotion: View(listing_pages.promotion_page, _one_row),
     listings.RunReport: View(listing_pages.run_page, _rows_of("results"), row=ResultReport),
     listings.SuiteChange: View(listing_pages.suite_change_page, _one_row),
     trust.Redaction: View(trust_pages.redaction_page, _one_row),
@@ -80,7 +80,7 @@ VIEWS: dict[object, View] = {
         listing_pages.decisions_page, row=listings.DecisionSummary
     ),
     list[listings.JournalEntry]: View(listing_pages.journal_page, row=listings.JournalEntry),
-    list[listings.Promotion]: View(listing_pages.promotions_page, row=listings.Promotion),
+    list[Promotion]: View(listing_pages.promotions_page, row=Promotion),
     list[listings.RunSummary]: View(listing_pages.runs_page, row=listings.RunSummary),
     # An empty list, whose item type is unknown.
     list: View(lambda _: [Paragraph("None.")]),

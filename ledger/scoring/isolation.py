@@ -22,7 +22,10 @@ _SCOPES = {
     "dataset": ("datasetid", "dataset"),
     "visibility": ("visibility",),
 }
-TAGS = frozenset(_SCENARIO).union(*_SCOPES.values())
+# The role that an answer was given under, and the roles that a document is open to.
+_ROLE = ("userrole",)
+_ITEM_ROLES = "userrole", "userroles", "allowedroles"
+TAGS = frozenset(_SCENARIO + _ROLE).union(*_SCOPES.values())
 
 
 def _first(fields: Mapping[str, T], spellings: Values) -> T | None:
@@ -91,16 +94,33 @@ def scope_tags(tags: Mapping[str, str]) -> dict[str, str]:
 
 
 def scope_match(attempt: Attempt) -> Scores:
-    """Applies where the case or run sets a scope and the answer or a source declares it."""
-    scopes = [
-        (name, spellings, _first(attempt.tags, spellings)) for name, spellings in _SCOPES.items()
-    ]
+    """0 for anything foreign. Otherwise 1, but only if the owner of every source is known."""
+    scopes = [(name, spelled, _first(attempt.tags, spelled)) for name, spelled in _SCOPES.items()]
+    owners = [(name, spelled) for name, spelled, wanted in scopes if wanted]
+    scopes.append(("role", _ITEM_ROLES, _first(attempt.tags, _ROLE)))
     scopes.append(("knowledge snapshot", _SNAPSHOT, attempt.settings.knowledge_snapshot))
-    checked, faults = False, []
+    declared, faults = set(), []
     for field, spellings, wanted in scopes:
-        if wanted:
-            claims = list(_claims(attempt, spellings))
-            checked = checked or bool(claims) or _retrieved_none(attempt, spellings)
-            faults += _faults(claims, field, wanted)
-    if checked:
-        yield Scored(SCOPE, not faults, tuple(faults))
+        claims = list(_claims(attempt, spellings)) if wanted else []
+        faults += _faults(claims, field, wanted or "")
+        if claims or (wanted and _retrieved_none(attempt, spellings)):
+            declared.add(field)
+    # The widest field names the owner. A narrower one counts too, where the run's sources have it.
+    in_sources = [o for o in owners if not attempt.settings.item_fields.isdisjoint(o[1])]
+    needed = dict(owners[:1] if declared else []) | dict(in_sources)
+    unknown = [item for pair in needed.items() for item in _of_unknown_owner(attempt, *pair)]
+    if faults or unknown or declared:
+        yield Scored(
+            SCOPE, None if unknown and not faults else not faults, tuple(faults or unknown)
+        )
+
+
+def _of_unknown_owner(attempt: Attempt, field: str, spellings: Values) -> Iterator[tuple[str, str]]:
+    """What a reply says of itself is no evidence about its sources."""
+    result, items = attempt.result, attempt.result.retrieved or ()
+    known = {item.id for item in items if _first(declared_by_item(item.metadata), spellings)}
+    unknown = [item.id for item in items if not _first(declared_by_item(item.metadata), spellings)]
+    unknown += [name for name in result.context or () if name not in known]
+    if result.retrieved is None and result.context is None:
+        yield "unknown_owner", f"its sources, and so their {field}, were not recorded"
+    yield from (("unknown_owner", f"{name} has no {field}") for name in dict.fromkeys(unknown))

@@ -15,7 +15,7 @@ SCORERS: dict[str, Callable[[Attempt], Scores]] = {
     "sources/1": sources.source_rank,
     "keywords/1": keywords.keyword_coverage,
     "scenario/1": isolation.scenario_match,
-    "scope/1": isolation.scope_match,
+    "scope/2": isolation.scope_match,
     "labels/1": labels.label_match,
     "rewrites/1": labels.query_rewritten,
     "ranking/1": ranking.ranking,
@@ -65,6 +65,7 @@ class Scoring:
                     scores[metric] = None
                 else:
                     scores[metric] = to_units(scored.value)
+                if result.status == "ok":
                     evidence += (Evidence(metric, *item) for item in scored.evidence)
         return replace(result, scores=scores, evidence=tuple(evidence))
 

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, select
 
-from ledger.model.digests import from_json, to_json
+from ledger.model.assessment import Grounds, Verdict
+from ledger.model.decision import Promotion
+from ledger.model.digests import from_json, short_id, to_json
 from ledger.model.fixture import FixtureHeader
 from ledger.model.record import Record
 from ledger.model.runs import Run
 from ledger.store import journal
 from ledger.store import schema as t
 from ledger.store.bulk import insert_row, next_number, record_of
-from ledger.store.runs import run_by_key
+from ledger.store.runs import run_by_key, runs_in
+from ledger.store.suites import Suite
 
 
 class PromotionRow(Record, frozen=True):
@@ -20,15 +23,36 @@ class PromotionRow(Record, frozen=True):
     decision_digest: str | None
     reason: str | None
     promoted_at: str
+    verdict: Verdict | None
+
+    @property
+    def decision_id(self) -> str | None:
+        return self.decision_digest and short_id(self.decision_digest)
+
+    @property
+    def grounds(self) -> Grounds:
+        if self.verdict == "PASS":
+            return "pass"
+        return "first" if self.reason is None else "waiver"
 
 
 def promotions(connection: Connection, suite_key: int) -> list[PromotionRow]:
     row = t.promotion.c
-    query = select(t.promotion, t.decision.c.digest.label("decision_digest"))
+    query = select(t.promotion, t.decision.c.digest.label("decision_digest"), t.decision.c.verdict)
     query = query.outerjoin_from(t.promotion, t.decision).where(row.suite_id == suite_key)
     return [
         record_of(PromotionRow, found) for found in connection.execute(query.order_by(row.number))
     ]
+
+
+def promotion_log(connection: Connection, suite: Suite) -> list[Promotion]:
+    labels = {run.key: run.label for run in runs_in(connection, [suite.key])}
+    log: list[Promotion] = []
+    for row in promotions(connection, suite.key):
+        label, previous = labels[row.run_key], log[-1].run if log else None
+        waiver, at = row.grounds == "waiver", row.promoted_at
+        log.append(Promotion(suite.name, label, previous, row.decision_id, row.reason, waiver, at))
+    return log
 
 
 def promoted_run(connection: Connection, suite_key: int) -> Run | None:
@@ -81,3 +105,10 @@ def fixture_baseline(connection: Connection, candidate: Run) -> Run | None:
     query = select(t.fixture.c.baseline_id).join(t.fixture_candidate)
     query = query.where(t.fixture_candidate.c.run_id == candidate.key)
     return run_by_key(connection, connection.scalar(query.order_by(t.fixture.c.id.desc()).limit(1)))
+
+
+def fixture_runs(connection: Connection, suite_key: int) -> set[int]:
+    """The keys of the runs that the suite's fixtures brought."""
+    query = select(t.fixture.c.baseline_id, t.fixture_candidate.c.run_id).join(t.fixture_candidate)
+    rows = connection.execute(query.where(t.fixture.c.suite_id == suite_key))
+    return {key for row in rows for key in row}

@@ -6,13 +6,14 @@ from functools import cache
 from typing import Any, get_args
 
 import msgspec
-from sqlalchemy import Connection, Table, case, exists, select, union
+from sqlalchemy import Connection, Table, case, exists, func, select, union
 
 from ledger.model.cases import Mode
 from ledger.model.errors import LedgerError
 from ledger.model.rows import Outline, RunRows, Stored
 from ledger.model.runs import Run, Status
 from ledger.store import schema as t
+from ledger.store.bulk import columns_of
 from ledger.store.cases import CaseList
 from ledger.store.engines import backend_of
 from ledger.store.runs import run_metrics
@@ -56,6 +57,22 @@ def read_runs(
         )
         for run in runs
     }
+
+
+def trial_numbers(
+    connection: Connection, run: Run, cases: CaseList
+) -> list[tuple[int, ...]] | None:
+    """Each case's, or None where every result is trial 1."""
+    row = t.result.c
+    if connection.scalar(select(func.max(row.trial)).where(row.run_id == run.key)) in (1, None):
+        return None
+    keys, numbers = columns_of(
+        connection, select(row.case_id, row.trial).where(row.run_id == run.key)
+    )
+    return [
+        tuple(filter(None, found if isinstance(found, tuple) else [found]))
+        for found in _by_case(keys, numbers, cases)
+    ]
 
 
 def _among(table: Table, runs: Collection[int], cases: CaseList) -> list[Any]:

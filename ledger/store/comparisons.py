@@ -1,5 +1,6 @@
 """Gathers the rows of one comparison."""
 
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from ledger.model.policy import Policy
@@ -7,7 +8,7 @@ from ledger.model.rows import Comparison
 from ledger.model.runs import Run
 from ledger.store.calibrations import read_calibration
 from ledger.store.cases import reflagged, release_cases, revised_between, wordings
-from ledger.store.columns import forbidden_documents, read_runs
+from ledger.store.columns import forbidden_documents, read_runs, trial_numbers
 from ledger.store.suites import Version
 
 
@@ -22,7 +23,7 @@ def read_comparison(
     revised = [revised_between(worded[run.version_key], worded[version.key]) for run in runs]
     return Comparison(
         cases.cases,
-        rows[candidate.key],
+        replace(rows[candidate.key], trial_numbers=trial_numbers(connection, candidate, cases)),
         rows[baseline.key] if baseline else None,
         frozenset(case for _, case in leaks),
         revised_since_candidate=revised[0],

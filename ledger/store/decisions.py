@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from ledger.model.assessment import Assessment, GateOutcome, Verdict
 from ledger.model.digests import ALGORITHM, digest_of, encode_special, from_json, short_id, to_json
@@ -40,6 +40,10 @@ class DecisionRow(Record, frozen=True):
     package_version: str
     decided_at: str
     suite_key: int
+    # The numbers of the journal entries that first and last made it, and the time of the last.
+    first_entry: int
+    last_entry: int
+    last_decided_at: str
 
     @property
     def id(self) -> str:
@@ -73,14 +77,39 @@ class NewDecision(Record, frozen=True):
 
 
 def _rows(connection: Connection, *where: Any) -> list[DecisionRow]:
+    """In the order in which they were last made, since making one again makes it the latest."""
     columns = [column for column in t.decision.c if column.name != "findings"]
     query = select(*columns, t.suite_version.c.suite_id).join_from(t.decision, t.suite_version)
-    rows = connection.execute(query.where(*where).order_by(t.decision.c.id))
-    return [record_of(DecisionRow, row) for row in rows]
+    rows, entry = (
+        connection.execute(query.where(*where).order_by(t.decision.c.id)).all(),
+        t.journal.c,
+    )
+    made = select(entry.subject, func.min(entry.id), func.max(entry.id), func.max(entry.at))
+    made = made.where(entry.action == "decision").group_by(entry.subject)
+    times = {name: rest for name, *rest in connection.execute(made)}
+    found = []
+    for row in rows:
+        first, last, at = times.get(short_id(row.digest), (0, 0, row.decided_at))
+        found.append(
+            record_of(DecisionRow, row, first_entry=first, last_entry=last, last_decided_at=at)
+        )
+    return sorted(found, key=lambda row: row.last_entry)
 
 
 def decisions_in(connection: Connection, suite_keys: Collection[int]) -> list[DecisionRow]:
     return _rows(connection, t.suite_version.c.suite_id.in_(suite_keys))
+
+
+def holdout_uses(connection: Connection, version: Version) -> list[DecisionRow] | None:
+    """The decisions that judged any of the version's holdout cases; None if it has no such case."""
+    now, then = t.member.c, t.member.alias().c
+    holdout = select(now.case_id).where(now.version_id == version.key, now.role == "holdout")
+    if connection.scalar(holdout.limit(1)) is None:
+        return None
+    numbers = select(t.suite_version.c.id).where(t.suite_version.c.suite_id == version.suite_key)
+    shares = select(then.case_id).where(then.role == "holdout", then.case_id.in_(holdout))
+    sharing = numbers.where(shares.where(then.version_id == t.suite_version.c.id).exists())
+    return _rows(connection, t.decision.c.version_id.in_(connection.scalars(sharing).all()))
 
 
 def decisions_starting(connection: Connection, prefix: str) -> list[DecisionRow]:

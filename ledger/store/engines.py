@@ -69,6 +69,9 @@ class Backend(ABC):
     def after_write(self) -> None:  # noqa: B027
         """Runs after each commit."""
 
+    def may_scrub(self, connection: Connection) -> bool:
+        return True
+
     @abstractmethod
     def scrub(self) -> None:
         """Remove erased texts from free space and logs."""
@@ -264,6 +267,14 @@ class Postgres(Backend):
 
     def backup(self, target: Path) -> None:
         raise LedgerError("back up a PostgreSQL ledger with `ledger export -o FILE`, or pg_dump")
+
+    def may_scrub(self, connection: Connection) -> bool:
+        """For any other role than these, the server skips a VACUUM with only a warning."""
+        query = (
+            "SELECT pg_has_role(relowner, 'USAGE') OR pg_has_role(datdba, 'USAGE') FROM pg_class, "
+            "pg_database WHERE pg_class.oid = 'text'::regclass AND datname = current_database()"
+        )
+        return bool(connection.exec_driver_sql(query).scalar())
 
     def scrub(self) -> None:
         with self.engine(create=False).connect() as connection:

@@ -1,4 +1,4 @@
-"""Copies one decision, with all that it needs to replay, into a ledger of its own."""
+"""Copies one decision into a new ledger, with its promotions and all that it needs to replay."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -63,6 +63,11 @@ def _needed(connection: Connection, decision_key: int) -> dict[Table, set[Key]]:
 def copy_decision(source: Connection, target: Connection, decision_key: int) -> None:
     """The copy gets a chain of its own, with each entry's original time, author and note."""
     needed, batch = _needed(source, decision_key), Batch(target)
+    promotion = t.promotion.c
+    resting = select(promotion.suite_id, promotion.number).where(
+        promotion.decision_id == decision_key
+    )
+    needed[t.promotion] = set(map(tuple, source.execute(resting)))
     erased = defaultdict(list)
     for text in _rows(source, t.text, needed[t.text]):
         erased[text.erasure_id].append(text.hash)

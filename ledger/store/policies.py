@@ -1,5 +1,7 @@
 """Policies, stored by content, and the one that each suite goes by."""
 
+from collections.abc import Iterable
+
 from sqlalchemy import Connection, select
 
 from ledger.model.digests import digest_of, from_json
@@ -7,7 +9,8 @@ from ledger.model.policy import NamedPolicy, Policy
 from ledger.model.record import Record
 from ledger.store import journal
 from ledger.store import schema as t
-from ledger.store.bulk import insert_row, next_number
+from ledger.store.bulk import insert_row, next_number, rows_in
+from ledger.store.suites import Suite
 
 
 class PolicyText(Record, frozen=True):
@@ -34,11 +37,29 @@ def read_policy(connection: Connection, key: int) -> PolicyText:
     return PolicyText(connection.execute(query).scalar_one())
 
 
-def suite_policy(connection: Connection, suite_key: int) -> NamedPolicy | None:
+def policy_overrides(connection: Connection, keys: Iterable[int]) -> dict[int, list[str]]:
+    rows = rows_in(connection, select(t.policy.c.id, t.policy.c.body), t.policy.c.id, keys)
+    return {key: from_json(body, dict)["overrides"] for key, body in rows}
+
+
+def suite_policy(
+    connection: Connection, suite_key: int, number: int | None = None
+) -> NamedPolicy | None:
+    """The newest, or the one of this number."""
     row = t.suite_policy.c
     query = select(row.name, row.policy_id).where(row.suite_id == suite_key)
+    query = query if number is None else query.where(row.number == number)
     newest = connection.execute(query.order_by(row.number.desc()).limit(1)).first()
     return NamedPolicy(newest[0], read_policy(connection, newest[1]).policy) if newest else None
+
+
+def policy_at(connection: Connection, suite: Suite, entry: int) -> NamedPolicy | None:
+    """The suite's policy as of a journal entry."""
+    row = t.journal.c
+    adopted = journal.entries(
+        connection, row.action == "policy", row.suite == suite.name, row.id < entry
+    )
+    return suite_policy(connection, suite.key, len(adopted))
 
 
 def adopt_policy(connection: Connection, suite_key: int, named: NamedPolicy) -> bool:

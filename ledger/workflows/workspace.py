@@ -1,13 +1,14 @@
 """Finds the suite, run, case or decision that a name means."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import islice
 
 from ledger.model import limits
 from ledger.model.errors import LedgerError
 from ledger.model.names import listed, quoted, suggest
 from ledger.model.record import Record
 from ledger.model.runs import AUDIT_SCORER, Run
-from ledger.store.cases import case_names, suites_with_case
+from ledger.store.cases import case_keys, case_names, suites_with_case
 from ledger.store.database import Connection, Database
 from ledger.store.decisions import DecisionRow, decisions_in, decisions_starting
 from ledger.store.runs import run_metrics, runs_in, runs_named
@@ -20,7 +21,7 @@ from ledger.store.suites import (
     version_by_key,
 )
 
-DEFAULT_SUITE = "default"
+DEFAULT_SUITE, DEMO_SUITE = "default", "demo"
 SHORTEST_DECISION_ID = 4
 
 
@@ -42,9 +43,21 @@ class Workspace(Record, frozen=True):
         """With this suite, unless the user named one."""
         return Workspace(self.database, name if self.suite is None else self.suite)
 
-    def suite_to_write(self, connection: Connection) -> Suite:
-        name = DEFAULT_SUITE if self.suite is None else self.suite
-        return ensure_suite(connection, checked_name(name, "a suite's name"))
+    def suite_to_write(
+        self, connection: Connection, case_ids: Collection[str] = (), *, is_run: bool = False
+    ) -> Suite:
+        """The named suite, else "default". A ledger with other suites alone may imply one."""
+        if self.suite is not None:
+            return ensure_suite(connection, checked_name(self.suite, "a suite's name"))
+        suites = all_suites(connection)
+        if all(suite.name != DEFAULT_SUITE for suite in suites):
+            meant = [s for s in suites if case_keys(connection, s.key, islice(case_ids, 100))]
+            # A run of other cases starts a suite. Cases and rules would be lost in an empty one.
+            if not meant and not is_run:
+                meant = [suite for suite in suites if _holds_own_cases(connection, suite)]
+            if meant:
+                return _only(meant, "the ledger has")
+        return ensure_suite(connection, DEFAULT_SUITE)
 
     def suites(self, connection: Connection) -> dict[int, Suite]:
         """The named suite, or every suite."""
@@ -136,3 +149,9 @@ def version_to_gate(connection: Connection, suite: Suite, run: Run) -> Version:
     if is_audit(connection, run):
         return version_by_key(connection, run.version_key)
     return version_of(connection, suite)
+
+
+def _holds_own_cases(connection: Connection, suite: Suite) -> bool:
+    """False for the demo's suite and an audit's, whose cases users do not write."""
+    first = runs_in(connection, [suite.key])[:1]
+    return suite.name != DEMO_SUITE and not any(is_audit(connection, run) for run in first)

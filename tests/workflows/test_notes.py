@@ -19,8 +19,6 @@ COMMAND_LINE = re.compile(
 )
 # Calls whose texts end up only in an error or in --help.
 ERROR_CALLS = re.compile(r"(\w*problems\.add|Problems|\w*Error|\w+\.error|timestamp|Option|pairs)")
-# Functions that return the text of an error, for their caller to raise.
-ERROR_WRITERS = {"promotion_grounds"}
 
 
 def spelled_outside_errors(source):
@@ -55,7 +53,7 @@ def spelled_outside_errors(source):
                 return only_in_errors(name, function_of(node), seen)
             case ast.Return():
                 name = function_of(node).name
-                return name in ERROR_WRITERS or only_in_errors(name, tree, seen)
+                return only_in_errors(name, tree, seen)
         return isinstance(parent, ast.expr | ast.keyword | ast.comprehension) and in_error(
             parent, seen
         )

@@ -80,9 +80,9 @@ heat.tHead.append(make("tr", {}, make("th", { scope: "col" }, "Case"), ...runs.m
   const header = make("th", { scope: "col", title: run.name, class: named ? "named" : "" }, named ? run.name : at + 1);
   if (run.verdict) {
     const passed = run.verdict === "PASS";
-    header.append(make("b", { class: passed ? "good" : "bad", title: run.verdict }, passed ? "✓" : "✕"));
+    header.append(make("b", { class: passed ? "good" : "bad", title: run.how }, passed ? "✓" : "✕"));
   }
-  if (run.promoted) header.append(make("b", { class: "star", title: "promoted" }, "★"));
+  if (run.promoted) header.append(make("b", { class: "star", title: run.promoted }, "★"));
   return header;
 })));
 
@@ -144,7 +144,7 @@ function caseRow(item, at, current) {
   const bar = make("span", { class: "track" }, make("i", { style: `width:${100 * level(item, shading(), at)}%` }));
   const row = make("tr", {},
     make("td", { class: "n quiet" }, at + 1),
-    make("th", { scope: "row", class: "run" }, run.name, make("small", {}, run.date + (run.promoted ? ", ★ promoted" : ""))),
+    make("th", { scope: "row", class: "run" }, run.name, make("small", {}, run.date + (run.promoted ? ", ★ " + run.promoted : ""))),
     make("td", {}, cellOf("span", item, at), ` ${events(item, at).join("; ")}`),
     make("td", { class: "wide", "aria-hidden": true }, bar),
     ...item.scores.map((values) => make("td", { class: "n" }, values[at] || "–")));

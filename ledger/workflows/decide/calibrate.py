@@ -6,11 +6,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ledger.formats.label_file import read_label_file
-from ledger.gates.calibration import describe_fit
+from ledger.gates.calibration import describe_fit, with_critical_errors
 from ledger.model.calibration import CalibrationReport, ExampleFile, FitSettings
 from ledger.model.cases import RELEASE_ROLES
 from ledger.model.errors import LedgerError, Problems
-from ledger.model.names import listed
+from ledger.model.names import counted, listed
 from ledger.model.numbers import exact_decimal, to_units
 from ledger.model.options import Calibrating, File, with_defaults
 from ledger.store.calibrations import calibrations, read_calibration, write_calibration
@@ -56,6 +56,14 @@ def calibrate(
             f"{file.source}: its judgeVersion is {file.judge_version!r}, but --set says "
             f"{judge_version!r}"
         )
+    if lost := sorted({case.id for case in file.cases} - {one.case_id for one in file.examples}):
+        unscored = f"{counted(len(lost), 'row')} with no score ({listed(lost, 5)})"
+        if not (options["partial"] or dry_run):
+            raise LedgerError(
+                f"{file.source}: {unscored}. A judge often fails on just the hard answers, so "
+                "score them, or pass --partial to fit on the rest"
+            )
+        warnings.append(f"The fit leaves out {unscored}.")
     fit = describe_fit(file.examples, settings)
     with workspace.database.write(create=True, dry_run=dry_run) as connection:
         suite = workspace.suite_to_write(connection)
@@ -80,12 +88,14 @@ def calibrate(
             connection, version, label, judge_version, settings, file.examples
         )
     warnings += shared_questions((stored | {case.id: case for case in cases}).values())
+    fit = with_critical_errors(fit, [case.id for case in cases if case.critical])
     return replace(
         fit,
         name=saved.label,
         judge_version=judge_version,
         warnings=fit.warnings + warnings,
-        notes=notes + ["a dry run: the fit was not stored"] * dry_run,
+        notes=[*notes, "a dry run: the fit was not stored"] if dry_run else notes,
+        dry_run=dry_run,
     )
 
 
@@ -109,5 +119,6 @@ def _require_enough(file: ExampleFile) -> list[str]:
             f"{file.source}: too few labels ({held}); a fit needs at least {FEWEST_LABELS}, "
             f"with {FEWEST_OF_A_KIND} of each class"
         )
-    few = min(good, bad) < SOUND_OF_A_KIND
-    return [f"The labels are few ({held}), so a handful more could move the threshold."] * few
+    if min(good, bad) >= SOUND_OF_A_KIND:
+        return []
+    return [f"The labels are few ({held}), so a handful more could move the threshold."]

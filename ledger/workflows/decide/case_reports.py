@@ -8,11 +8,11 @@ from ledger.gates.kinds import KINDS, rule_of
 from ledger.gates.measures import Gap, mean_of_trials
 from ledger.gates.signals import scores_of, signals_of
 from ledger.model import metrics
-from ledger.model.assessment import Assessment, GateOutcome
+from ledger.model.assessment import Assessment, Coverage, GateOutcome
 from ledger.model.cases import RELEASE_ROLES, Case
 from ledger.model.decision import CaseReport, ResultReport, Violation
-from ledger.model.names import listed
-from ledger.model.numbers import Exact, Number, from_units, plain, shown
+from ledger.model.names import counted, listed
+from ledger.model.numbers import Exact, Number, from_units, plain, shown_apart
 from ledger.model.options import Detail
 from ledger.model.policy import Gate
 from ledger.model.runs import Details, Result, Run
@@ -79,6 +79,7 @@ def case_reports(
             [(gates[o.id], o) for o in failed.get(name, ())],
             regressed=name in rank,
             paired=name not in reworded,
+            missing=(assessment.coverage or Coverage()).missing_trials.get(name, 0),
         )
         for name in names
         if name in cases
@@ -93,10 +94,14 @@ def _trials(connection: Connection, run: Run | None, names: list[str]) -> dict[s
     return trials
 
 
-def _averaged(case: Case, results: Sequence[Result]) -> dict[str, Exact | None]:
+def _averaged(
+    case: Case, results: Sequence[Result], unmeasured: str = "fail"
+) -> dict[str, Exact | None]:
     trials = [scores_of(case, result) for result in results]
     names = sorted({metric for trial in trials for metric in trial})
-    means = {name: mean_of_trials([trial.get(name) for trial in trials]) for name in names}
+    means = {
+        name: mean_of_trials([trial.get(name) for trial in trials], unmeasured) for name in names
+    }
     return {name: None if isinstance(mean, Gap) else mean for name, mean in means.items()}
 
 
@@ -112,6 +117,7 @@ def _report(
     *,
     regressed: bool,
     paired: bool,
+    missing: int,
 ) -> CaseReport:
     then, now = _averaged(case, old), _averaged(case, new)
     # A result with no row for a metric is not exempt from it if it failed, or the baseline had one.
@@ -120,7 +126,18 @@ def _report(
     now |= {name: None for name in lacking if name not in now}
     if any(result.status != "ok" for result in old):
         then |= {name: None for name in now if name not in then}
+    if missing:
+        now = dict.fromkeys(now)
     before, after = _figures(then), _figures(now)
+
+    def what_broke(gate: Gate, outcome: GateOutcome) -> str:
+        if missing and (gate.metric == metrics.ERROR or _among(case.id, outcome.unmeasured)):
+            return f"it lacks {counted(missing, 'trial')} that the other cases have"
+        if gate.unmeasured == "fail":
+            return _what_broke(gate, outcome, candidate, before, after)
+        was, is_now = (_figures(_averaged(case, side, gate.unmeasured)) for side in (old, new))
+        return _what_broke(gate, outcome, candidate, before | was, after | is_now)
+
     candidate = [result_report(result, case) for result in new]
     slow = any(
         metrics.is_timing(gate.metric or "") and _among(case.id, o.breaking) for gate, o in failed
@@ -135,12 +152,7 @@ def _report(
         case.facets(),
         regressed,
         [
-            Violation(
-                gate.id,
-                gate.blocking,
-                gate.metric,
-                _what_broke(gate, outcome, candidate, before, after),
-            )
+            Violation(gate.id, gate.blocking, gate.metric, what_broke(gate, outcome))
             for gate, outcome in failed
         ],
         list(dict.fromkeys(cause for result in new for cause in diagnose(result, slow=slow))),
@@ -178,7 +190,7 @@ def _what_broke(
         what = kind.check.needs if kind.check else metric
         return f"{what} is unmeasured" + (f" ({statuses})" if statuses else "")
     if _among(case, outcome.unpaired):
-        return f"it is critical, and the baseline has no {metric} for it as it is now"
+        return "it is critical, and the baseline has no comparable result for it"
     if kind.check:
         return kind.check.breach(trials)
     if metric == metrics.ERROR:
@@ -187,6 +199,7 @@ def _what_broke(
     if metric not in after:
         return rule
     if not kind.paired:
-        return f"{metric} is {shown(after[metric])}; {rule}"
-    moved = f"{metric} went from {shown(before.get(metric))} to {shown(after[metric])}"
+        return f"{metric} is {shown_apart(after[metric], gate.bounds)}; {rule}"
+    was, now = before.get(metric), after[metric]
+    moved = f"{metric} went from {shown_apart(was, [now])} to {shown_apart(now, [was])}"
     return f"{moved}; {kind.case_rule(gate) if kind.case_rule else rule}"

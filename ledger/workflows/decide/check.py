@@ -34,7 +34,7 @@ from ledger.store.decisions import read_assessment, record_decision
 from ledger.store.results import read_results
 from ledger.workflows.decide.gate import derive_decision
 from ledger.workflows.ingest.fixtures import StoredFixture, store_fixture
-from ledger.workflows.workspace import Workspace
+from ledger.workflows.workspace import DEFAULT_SUITE, Workspace
 
 _DISCLOSURES = {
     "synthetic-demo-only": "The fixture declares itself synthetic. PASS_DEMO_POLICY means only "
@@ -59,7 +59,7 @@ def check(workspace: Workspace, path: File, candidate: str | None, encoding: str
         hint = suggest(candidate, names) or f" (there are: {listed(names)})"
         raise source.error(f"no candidate is named {candidate!r}{hint}", "$.candidates")
     with workspace.database.write(create=True) as connection:
-        suite = workspace.suite_to_write(connection)
+        suite = workspace.or_suite(DEFAULT_SUITE).suite_to_write(connection)
         stored = store_fixture(connection, suite, fixture, with_defaults(Describing, {}))
         decided, ids = [], {}
         for run, name in zip(stored.candidates, names, strict=True):

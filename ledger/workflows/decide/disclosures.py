@@ -6,14 +6,13 @@ from ledger.gates.kinds import KINDS
 from ledger.model.assessment import Assessment
 from ledger.model.calibration import CalibrationReport
 from ledger.model.decision import Provenance
-from ledger.model.metrics import ERROR
 from ledger.model.names import counted, listed
 from ledger.model.notes import Note
 from ledger.model.policy import Policy
-from ledger.model.runs import CHANGED_INPUTS
+from ledger.model.runs import CHANGED_INPUTS, INCOMPLETE, STRICTER_SCORERS
 from ledger.store.cases import former_roles
 from ledger.store.database import Connection
-from ledger.store.decisions import DecisionRow, Pins, decisions_in
+from ledger.store.decisions import DecisionRow, Pins, decisions_in, holdout_uses
 from ledger.store.runs import run_by_key, runs_named
 
 FEW_CLUSTERS = 20
@@ -39,14 +38,12 @@ def warnings(
     """Reasons to trust the figures less."""
     yield from dict.fromkeys(_thin_evidence(assessment, policy))
     for run in filter(None, (provenance.candidate, provenance.baseline)):
-        if why := run.facts.get("incomplete"):
+        if why := run.facts.get(INCOMPLETE):
             yield Note(f"Run {run.name} was stored incomplete", f"{why}.")
         if changed := run.facts.get(CHANGED_INPUTS):
             yield f"Run {run.name} asked other questions than the suite's under the ids {changed}."
-    judged = {gate.id for gate in assessment.gates if gate.blocking and gate.status != "skipped"}
-    only_errors = all(gate.metric == ERROR for gate in policy.gates if gate.id in judged)
-    if only_errors and assessment.verdict == "PASS" and len(judged) < len(policy.gates):
-        yield "Only errors were judged: the run has nothing that the policy's other gates look at."
+    if older := sorted({*provenance.candidate.scorers.values()} & STRICTER_SCORERS.keys()):
+        yield f"The candidate was scored by {listed(older)}; a stricter version scores new runs."
     for fit in fits:
         if fit.judge_version is None and (judge := provenance.candidate.contract["judgeVersion"]):
             yield f"Calibration {fit.name} names no judge version; this run's is {judge}."
@@ -81,6 +78,8 @@ def disclosures(
 ) -> Iterator[str]:
     """How the decision came about, as of when it was made."""
     policy, baseline = pins.policy.policy, pins.baseline
+    if policy.assumed:
+        yield f"Nothing says which way is better for {listed(policy.assumed)}; higher is assumed."
     if policy.overrides:
         yield f"Overridden on the command line: {', '.join(policy.overrides)}."
     for field in assessment.contract_differences if baseline else ():
@@ -92,10 +91,11 @@ def disclosures(
     for change, ids in assessment.changes.items():
         yield f"Since {since} ingest, {_CHANGES.get(change, change)}: {listed(ids)}."
     if assessment.unpaired:
-        yield f"The baseline cannot speak for {listed(assessment.unpaired)}, so they are unpaired."
-    earlier = [other for other in decisions_in(connection, [pins.suite.key]) if other.key < row.key]
+        yield f"Unpaired, with no comparable result in the baseline: {listed(assessment.unpaired)}."
+    others = [other for other in decisions_in(connection, [pins.suite.key]) if other != row]
+    earlier = [other for other in others if other.first_entry < row.last_entry]
     if row.judged_holdout:
-        times = 1 + sum(other.judged_holdout for other in earlier)
+        times = sum(use.key <= row.key for use in holdout_uses(connection, pins.version) or ())
         yield f"The holdout cases have been judged {counted(times, 'time')}, counting this one."
     if former := former_roles(connection, pins.version):
         were = [f"{case} ({role})" for case, role in sorted(former.items())]

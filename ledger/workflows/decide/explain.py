@@ -8,18 +8,16 @@ import msgspec
 from msgspec.structs import astuple, replace
 
 from ledger.gates import slices
-from ledger.gates.calibration import describe_fit
-from ledger.gates.kinds import KINDS, rule_of
-from ledger.gates.measures import Gap
+from ledger.gates.calibration import describe_fit, with_critical_errors
+from ledger.gates.decide import as_read
+from ledger.gates.editions import edition_numbered
 from ledger.gates.series import Series, metric_series
 from ledger.gates.statistics import Quantiles, sign_test
-from ledger.gates.summary import Pairs
-from ledger.model.assessment import Assessment, GateOutcome, MetricSummary, Spread, Totals
+from ledger.gates.summary import Pairs, measured_values
+from ledger.model.assessment import Assessment, MetricSummary, Totals
 from ledger.model.calibration import CalibrationReport
 from ledger.model.decision import (
     Decision,
-    GateReport,
-    GroupReport,
     Means,
     MetricReport,
     Provenance,
@@ -27,20 +25,23 @@ from ledger.model.decision import (
     SliceReport,
 )
 from ledger.model.metrics import slowest_stage
-from ledger.model.names import counted
-from ledger.model.notes import WITHIN_NOISE, replay_command
-from ledger.model.numbers import Number, from_units, plain
+from ledger.model.notes import replay_command
+from ledger.model.numbers import from_units, plain
 from ledger.model.options import Detail
-from ledger.model.policy import DEFAULT_CONFIDENCE, Gate, Policy
+from ledger.model.policy import Policy
 from ledger.model.runs import Run
 from ledger.store import journal
+from ledger.store.baselines import promotion_log
 from ledger.store.calibrations import read_calibration
+from ledger.store.cases import read_cases
 from ledger.store.comparisons import read_comparison
 from ledger.store.database import Connection
 from ledger.store.decisions import DecisionRow, Pins, read_assessment, read_pins
 from ledger.store.runs import run_facts, run_metrics
 from ledger.workflows.decide import disclosures
 from ledger.workflows.decide.case_reports import case_reports
+from ledger.workflows.decide.coverage_report import coverage_of, coverage_report
+from ledger.workflows.decide.gate_reports import gate_report, interval_of
 
 # A tag with more values than this names cases rather than groups them.
 _MOST_SLICES = 30
@@ -50,10 +51,11 @@ def explain(connection: Connection, row: DecisionRow, detail: Detail) -> Decisio
     pins, assessment = read_pins(connection, row), read_assessment(connection, row)
     policy, quantiles = pins.policy.policy, Quantiles(assessment.quantiles)
     by_id = {gate.id: gate for gate in policy.gates}
-    gates = [_gate(by_id[outcome.id], outcome, quantiles) for outcome in assessment.gates]
+    gates = [gate_report(by_id[outcome.id], outcome, assessment) for outcome in assessment.gates]
     metrics = {
         name: _metric(name, found, policy, quantiles) for name, found in assessment.metrics.items()
     }
+    coverage = coverage_report(coverage_of(connection, pins, assessment), assessment, policy)
     cases, omitted = case_reports(connection, pins, assessment, detail)
     provenance = _provenance(connection, row, pins, assessment)
     calibrations = _calibrations(connection, pins, policy)
@@ -63,6 +65,7 @@ def explain(connection: Connection, row: DecisionRow, detail: Detail) -> Decisio
         pins.candidate.label,
         pins.baseline.label if pins.baseline else None,
         assessment.verdict,
+        coverage,
         blocking_gate_ids=[outcome.id for outcome in assessment.gates if outcome.blocks],
         skipped_gate_ids=[gate.id for gate in gates if gate.status == "skipped"],
         gates=gates,
@@ -78,65 +81,15 @@ def explain(connection: Connection, row: DecisionRow, detail: Detail) -> Decisio
         cases=cases,
         omitted_cases=omitted,
         calibrations=calibrations,
-        warnings=list(disclosures.warnings(assessment, policy, provenance, calibrations)),
+        warnings=[
+            *coverage.alerts,
+            *disclosures.warnings(assessment, policy, provenance, calibrations),
+        ],
         disclosures=list(disclosures.disclosures(connection, row, pins, assessment)),
         not_checked=list(disclosures.not_checked(assessment, policy)),
         provenance=provenance,
-        slices=list(_slices(connection, pins)) if detail == "all" else [],
-    )
-
-
-def _optional(value: Fraction | None) -> Number | None:
-    return None if value is None else plain(value)
-
-
-def _interval(centre: float, t: Fraction, spread: Spread) -> tuple[float, float]:
-    half = float(t) * math.sqrt(spread.variance)
-    return centre - half, centre + half
-
-
-def _gate(gate: Gate, outcome: GateOutcome, quantiles: Quantiles) -> GateReport:
-    threshold, interval, notes = _optional(outcome.threshold), None, []
-    if outcome.spread and outcome.observed is not None:
-        t = quantiles.two_sided(Fraction(gate.confidence or DEFAULT_CONFIDENCE), outcome.spread)
-        interval = _interval(float(outcome.observed), t, outcome.spread)
-    if outcome.within_noise:
-        notes.append(WITHIN_NOISE)
-    if outcome.unmeasured:
-        notes.append(
-            f"{counted(len(outcome.unmeasured), 'case')} unmeasured, which fails the gate."
-        )
-    if outcome.unpaired:
-        notes.append(
-            f"The baseline cannot speak for {counted(len(outcome.unpaired), 'critical case')}."
-        )
-    if outcome.excused:
-        how = "excluded" if gate.unmeasured == "exclude" else f"counted as {gate.unmeasured}"
-        notes.append(f"{counted(outcome.excused, 'unmeasured case')} {how}, as the policy says.")
-    if outcome.ungrouped and outcome.status != "skipped":
-        notes.append(f"{counted(outcome.ungrouped, 'case')} in no group, and left out.")
-    return GateReport(
-        gate.id,
-        gate.kind,
-        None if outcome.status == "skipped" else outcome.status == "pass",
-        outcome.status,
-        outcome.blocking,
-        gate.metric,
-        KINDS[gate.kind].measure(gate, threshold),
-        KINDS[gate.kind].requirement(gate),
-        rule_of(gate, threshold),
-        _optional(outcome.observed),
-        interval,
-        outcome.judged,
-        violating_case_ids=outcome.violating,
-        unmeasured_case_ids=list(outcome.unmeasured),
-        unpaired_case_ids=list(outcome.unpaired),
-        failing_groups=[group.name for group in outcome.groups if not group.passed],
-        groups=[
-            GroupReport(g.name, g.passed, g.judged, _optional(g.observed)) for g in outcome.groups
-        ],
-        within_noise=outcome.within_noise,
-        notes=notes,
+        slices=list(_slices(connection, pins, assessment)) if detail == "all" else [],
+        promotions=[p for p in promotion_log(connection, pins.suite) if p.decision_id == row.id],
     )
 
 
@@ -155,7 +108,7 @@ def _metric(name: str, found: MetricSummary, policy: Policy, quantiles: Quantile
     if spread and means.mean_gain is not None:
         t, reach = quantiles.reported(spread)
         error = math.sqrt(spread.variance)
-        interval, detectable = _interval(means.mean_gain, t, spread), float(reach) * error
+        interval, detectable = interval_of(means.mean_gain, t, spread), float(reach) * error
     return MetricReport(
         *astuple(means),
         policy.lower_is_better[name],
@@ -171,9 +124,10 @@ def _metric(name: str, found: MetricSummary, policy: Policy, quantiles: Quantile
     )  # type: ignore[call-arg]
 
 
-def _slices(connection: Connection, pins: Pins) -> Iterator[SliceReport]:
+def _slices(connection: Connection, pins: Pins, assessment: Assessment) -> Iterator[SliceReport]:
     policy = pins.policy.policy
     comparison = read_comparison(connection, pins.version, pins.candidate, pins.baseline, policy)
+    comparison = as_read(comparison, policy, edition_numbered(assessment.edition))
     cases, flags = comparison.cases, ["critical", "role"]
     series = {name: metric_series(comparison, name) for name in policy.default_metrics}
     for by in dict.fromkeys(flags + slices.facet_names(cases)):
@@ -192,7 +146,7 @@ def _slice_means(series: Series, among: list[int], lower_is_better: bool) -> Mea
     part = Series([series.before[at] for at in among], [series.after[at] for at in among])
     if (pairs := Pairs.of(part)).positions:
         return _means(pairs.totals(lower_is_better=lower_is_better))
-    measured = [cell for cell in part.after if not isinstance(cell, Gap)]
+    measured = measured_values(part.after)
     return _means(Totals(len(measured), Fraction(sum(measured))))
 
 
@@ -201,6 +155,8 @@ def _calibrations(connection: Connection, pins: Pins, policy: Policy) -> list[Ca
     for digest in sorted({gate.calibration for gate in policy.gates if gate.calibration}):
         rows = read_calibration(connection, pins.suite.key, digest)
         fit = describe_fit(rows.examples, rows.settings)
+        cases = read_cases(connection, pins.version, (one.case_id for one in rows.examples))
+        fit = with_critical_errors(fit, [case.id for case in cases.values() if case.critical])
         reports.append(replace(fit, name=rows.name, judge_version=rows.judge_version))
     return reports
 

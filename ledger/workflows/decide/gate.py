@@ -1,10 +1,13 @@
 """`gate`: decides on a run, and stores the decision."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
 from ledger.formats.policy import overridden
 from ledger.gates.decide import decide
 from ledger.gates.resolve import resolve
+from ledger.gates.shortfalls import require_earned
 from ledger.model.decision import Decision
 from ledger.model.errors import LedgerError
 from ledger.model.options import Gating, with_defaults
@@ -17,7 +20,7 @@ from ledger.store.decisions import NewDecision, Pins, record_decision
 from ledger.store.policies import PolicyText
 from ledger.store.suites import Suite, Version, declared_directions, suite_by_key
 from ledger.workflows.decide.explain import explain
-from ledger.workflows.decide.gate_checks import require_gateable
+from ledger.workflows.decide.gate_checks import require_gateable, require_holdout_unspent
 from ledger.workflows.decide.policies import given_policy, own_policy, pinned
 from ledger.workflows.workspace import Workspace, version_to_gate
 
@@ -36,6 +39,7 @@ def gate(workspace: Workspace, run: str, given: Gating) -> Decision:
         baseline = _baseline(connection, workspace, candidate, options["baseline"])
         version, named = version_to_gate(connection, suite, candidate), replace(named, policy=rules)
         new = derive_decision(connection, suite, version, candidate, baseline, named)
+        require_holdout_unspent(connection, new.pins, new.pins.digest(new.assessment))
         return explain(connection, record_decision(connection, new), options["detail"])
 
 
@@ -60,13 +64,18 @@ def derive_decision(
     candidate: Run,
     baseline: Run | None,
     named: NamedPolicy,
+    directions: Mapping[str, bool] | None = None,
 ) -> NewDecision:
+    """`directions` stand in for those that the suite was told."""
     comparison = read_comparison(connection, version, candidate, baseline, named.policy)
-    policy = resolve(named.policy, comparison, declared_directions(connection, suite.key))
+    declared = declared_directions(connection, suite.key) | dict(directions or {})
+    policy = resolve(named.policy, comparison, declared)
     require_gateable(connection, version, comparison, policy)
+    assessment = decide(comparison, policy)
+    require_earned(comparison, policy, assessment, declared)
     return NewDecision(
         Pins(suite, version, candidate, baseline, PolicyText(policy.body())),
-        decide(comparison, policy),
+        assessment,
         named.name,
         {digest: calibration.key for digest, calibration in comparison.calibrations.items()},
         any(case.role == "holdout" for case in comparison.cases),

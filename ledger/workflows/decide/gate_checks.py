@@ -1,14 +1,21 @@
 """Reasons to give no new verdict. Replay does not ask them, so they may grow stricter."""
 
+from typing import get_args
+
 from ledger.gates.slices import reader
+from ledger.model.cases import ROLES, Mode
 from ledger.model.errors import LedgerError, Problems
-from ledger.model.names import listed, suggest
+from ledger.model.names import counted, fold, listed, suggest
 from ledger.model.policy import Policy
 from ledger.model.rows import Comparison
 from ledger.scoring import isolation
 from ledger.store.cases import read_cases, reflagged
 from ledger.store.database import Connection
+from ledger.store.decisions import Pins, holdout_uses
 from ledger.store.suites import Version, version_by_key
+
+# Values that are no slip, even while no case has them.
+_ALWAYS_KNOWN = {"role": ROLES, "critical": ("true", "false"), "requiredmode": get_args(Mode)}
 
 
 def require_gateable(
@@ -19,22 +26,36 @@ def require_gateable(
     _require_same_scopes(connection, comparison, version)
 
 
+def require_holdout_unspent(connection: Connection, pins: Pins, digest: str) -> None:
+    """Making a stored decision again looks at nothing new, so it is always allowed."""
+    if (most := pins.policy.policy.max_holdout_uses) is None:
+        return
+    uses = holdout_uses(connection, pins.version)
+    is_new = all(row.digest != digest for row in uses or ())
+    if uses is not None and is_new and len(uses) >= most:
+        raise LedgerError(
+            f"no verdict: these holdout cases have been judged {counted(len(uses), 'time')}, and "
+            f"the policy says max_holdout_uses = {most}. Move them to replay and write new "
+            "holdout cases, or raise the limit"
+        )
+
+
 def _require_spelled_right(comparison: Comparison, policy: Policy) -> None:
-    """One slip in a list of values would quietly leave that slice out of its gate."""
+    """Refuses a `where` value that no case has, which would leave a slice out of its gate."""
     problems = Problems()
     for gate in (gate for gate in policy.gates if gate.if_empty != "skip"):
         for key, values in gate.where.items():
             if key == "id" or len(values) < 2 or not (read := reader(key, comparison.cases)):
                 continue
             held = {value.casefold() for value in map(read, comparison.cases) if value}
-            wanted = set(map(str.casefold, values))
+            wanted = set(map(str.casefold, values)) - set(_ALWAYS_KNOWN.get(fold(key), ()))
             for value in sorted(wanted - held):
-                if hint := suggest(value, held - wanted):
-                    problems.add(
-                        f"gate {gate.id!r}",
-                        f"no release case has {key} {value!r}{hint}. Fix the gate, or give it "
-                        'if_empty = "skip"',
-                    )
+                hint = suggest(value, held - wanted) or f" (there are: {listed(sorted(held))})"
+                problems.add(
+                    f"gate {gate.id!r}",
+                    f"no release case has {key} {value!r}{hint}. Fix the gate, or give it "
+                    'if_empty = "skip"',
+                )
     problems.raise_any()
 
 
@@ -52,8 +73,8 @@ def _require_same_scopes(connection: Connection, comparison: Comparison, version
         if isolation.scope_tags(case.tags) != isolation.scope_tags(then[name].tags)
     ]:
         raise LedgerError(
-            f"run {run.label!r} was scored before the scenario, tenant, dataset or visibility of "
-            f"{listed(moved)} changed. Ingest or collect it again"
+            f"run {run.label!r} was scored before the scenario, tenant, dataset, visibility or "
+            f"role of {listed(moved)} changed. Ingest or collect it again"
         )
 
 

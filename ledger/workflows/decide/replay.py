@@ -80,12 +80,13 @@ def _derive_again(connection: Connection, row: DecisionRow) -> tuple[Assessment 
         comparison = read_comparison(
             connection, pins.version, pins.candidate, pins.baseline, policy
         )
+        edition = edition_numbered(recorded.edition)
         try:
-            found = decide(
-                comparison, policy, edition_numbered(recorded.edition), recorded.quantiles
-            )
+            found = decide(comparison, policy, edition, recorded.quantiles)
         finally:
-            differences += _changed(recorded, found.inputs if found else input_digests(comparison))
+            differences += _changed(
+                recorded, found.inputs if found else input_digests(comparison, edition)
+            )
         differences += _compare(recorded, found)
     except DAMAGE as error:
         differences.append(f"it can no longer be derived: {error}")

@@ -44,6 +44,7 @@ def history(workspace: Workspace, case_id: str, chosen: Sequence[str] = ()) -> H
             tracked.update(step.tracked)
             signals = list(_signals(case, trials, errors.get(key), leaks.get((key, case_id))))
             signals += gaps.update(step)
+            promotion = timeline.promoted.get(key)
             entries.append(
                 HistoryEntry(
                     step.run.label,
@@ -57,7 +58,9 @@ def history(workspace: Workspace, case_id: str, chosen: Sequence[str] = ()) -> H
                     marks=step.marks("case changed"),
                     signals=signals,
                     blocked=blocked[key],
-                    promoted=key in timeline.promoted,
+                    promoted=promotion is not None,
+                    promotion=promotion.grounds if promotion else None,
+                    promotion_decision_id=promotion.decision_id if promotion else None,
                 )
             )
         current = read_cases(connection, timeline.version, [case_id]).get(case_id)

@@ -15,7 +15,7 @@ from ledger.model.runs import Run
 from ledger.store.cases import read_cases
 from ledger.store.database import Connection
 from ledger.store.decisions import DecisionRow, decisions_in, read_assessment
-from ledger.workflows.history.lookups import decision_summaries
+from ledger.workflows.history.decisions import decision_summaries
 from ledger.workflows.history.recovery import Recovery
 from ledger.workflows.history.regressions import within
 from ledger.workflows.history.timeline import RunBesideParent, Timeline
@@ -36,12 +36,13 @@ def dashboard(workspace: Workspace, given: Charting) -> Dashboard:
             why = "in that period" if timeline.runs else "yet: `ledger ingest` one"
             raise LedgerError(f"suite {suite.name!r} has no runs {why}")
         newest = {row.candidate_key: row for row in decisions_in(connection, [suite.key])}
+        decisions = decision_summaries(connection, {suite.key: suite})
+        latest = {decision.candidate: decision for decision in decisions}
         release = {at for at, case in enumerate(timeline.cases) if case.role in RELEASE_ROLES}
         points, tracked, times, fell = [], set[str](), Counter[int](), set[int]()
         for step in timeline.steps(runs, every_metric=True):
-            verdict = newest[step.run.key].verdict if step.run.key in newest else None
             also = () if timeline.chosen else sorted(step.metrics)
-            points.append(trend_point(timeline, step, verdict, also))
+            points.append(trend_point(timeline, step, latest.get(step.run.label), also))
             tracked.update(step.tracked)
             fell = release.intersection(_drops(step))
             times.update(fell)
@@ -49,7 +50,6 @@ def dashboard(workspace: Workspace, given: Charting) -> Dashboard:
         kept = _cases_to_show(timeline, release, times, fell, room)
         cases = _tracks(timeline, runs, kept, sorted(tracked), newest)
         labels = {run.label for run in runs}
-        decisions = decision_summaries(connection, {suite.key: suite})
     names = sorted({metric for point in points for metric in point.metrics})
     return Dashboard(
         suite.name,

@@ -1,4 +1,4 @@
-"""`runs`, `decisions`, `show` and `journal`."""
+"""`runs`, `show` and `journal`."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -9,7 +9,7 @@ from ledger.gates.measures import Cell, Gap, measure, metric_names, settle_gaps
 from ledger.gates.statistics import percentile
 from ledger.model import metrics
 from ledger.model.decision import Decision
-from ledger.model.listings import DecisionSummary, JournalEntry, RunMetric, RunReport, RunSummary
+from ledger.model.listings import JournalEntry, RunMetric, RunReport, RunSummary
 from ledger.model.numbers import from_units
 from ledger.model.options import Detail
 from ledger.model.rows import RunRows
@@ -19,7 +19,6 @@ from ledger.store.baselines import promoted_run
 from ledger.store.cases import all_cases, read_cases
 from ledger.store.columns import read_runs
 from ledger.store.database import Connection
-from ledger.store.decisions import blocking_gates, decisions_in
 from ledger.store.results import read_results
 from ledger.store.runs import run_facts, runs_in
 from ledger.store.suites import Suite, declared_directions, suite_by_key, version_by_key, versions
@@ -85,29 +84,6 @@ def _metric(
     scorer = rows.metrics[metric].scorer if metric in rows.metrics else None
     lower = metrics.is_lower_better(metric, declared)
     return RunMetric(value.count, value.mean, value.unmeasured, lower, p50, p95, scorer)
-
-
-def list_decisions(workspace: Workspace) -> list[DecisionSummary]:
-    with workspace.database.read() as connection:
-        return decision_summaries(connection, workspace.suites(connection))
-
-
-def decision_summaries(connection: Connection, suites: dict[int, Suite]) -> list[DecisionSummary]:
-    labels = {run.key: run.label for run in runs_in(connection, suites)}
-    gates = blocking_gates(connection)
-    return [
-        DecisionSummary(
-            row.id,
-            labels[row.candidate_key],
-            labels.get(row.baseline_key or 0),
-            row.verdict,
-            gates[row.key],
-            suites[row.suite_key].name,
-            row.policy_name,
-            row.decided_at,
-        )
-        for row in decisions_in(connection, suites)
-    ]
 
 
 def show_decision(workspace: Workspace, prefix: str, detail: Detail) -> Decision:

@@ -18,7 +18,7 @@ from ledger.model.names import listed, spelled_as, suggest
 from ledger.model.numbers import Exact
 from ledger.model.rows import CaseRow, RunRows
 from ledger.model.runs import Run
-from ledger.store.baselines import promotions
+from ledger.store.baselines import PromotionRow, promotions
 from ledger.store.bulk import chunks
 from ledger.store.cases import latest_cases, revised_between, wordings
 from ledger.store.columns import read_runs
@@ -112,8 +112,9 @@ class Timeline:
         raise LedgerError(f"suite {self.suite.name!r} has no metric {name!r}{hint}")
 
     @cached_property
-    def promoted(self) -> set[int]:
-        return {row.run_key for row in promotions(self.connection, self.suite.key)}
+    def promoted(self) -> dict[int, PromotionRow]:
+        """By run key, its last promotion."""
+        return {row.run_key: row for row in promotions(self.connection, self.suite.key)}
 
     def is_lower_better(self, metric: str) -> bool:
         if metric not in self._lower:

@@ -4,13 +4,13 @@ from collections.abc import Collection, Sequence
 from fractions import Fraction
 
 from ledger.gates.measures import Cell, Gap
-from ledger.model.assessment import Verdict
 from ledger.model.cases import RELEASE_ROLES
 from ledger.model.history import Trend, TrendPoint, TrendValue
+from ledger.model.listings import DecisionSummary
 from ledger.model.metrics import ERROR
 from ledger.model.numbers import from_units
 from ledger.model.options import Charting, with_defaults
-from ledger.store.decisions import decisions_in
+from ledger.workflows.history.decisions import decision_summaries
 from ledger.workflows.history.regressions import within
 from ledger.workflows.history.timeline import RunBesideParent, Timeline
 from ledger.workflows.workspace import Workspace
@@ -20,11 +20,10 @@ def trend(workspace: Workspace, given: Charting) -> Trend:
     options = with_defaults(Charting, given)
     with workspace.database.read() as connection:
         timeline = Timeline(connection, workspace.one_suite(connection), options["metrics"])
-        verdicts = {
-            row.candidate_key: row.verdict for row in decisions_in(connection, [timeline.suite.key])
-        }
+        made = decision_summaries(connection, {timeline.suite.key: timeline.suite})
+        latest = {decision.candidate: decision for decision in made}
         steps = timeline.steps(within(timeline.runs, options), every_metric=False)
-        points = [trend_point(timeline, step, verdicts.get(step.run.key)) for step in steps]
+        points = [trend_point(timeline, step, latest.get(step.run.label)) for step in steps]
     names = sorted({metric for point in points for metric in point.metrics})
     return Trend(
         timeline.suite.name, {name: timeline.is_lower_better(name) for name in names}, points
@@ -38,7 +37,10 @@ def trend_value(cells: Sequence[Cell]) -> TrendValue:
 
 
 def trend_point(
-    timeline: Timeline, step: RunBesideParent, verdict: Verdict | None, also: Collection[str] = ()
+    timeline: Timeline,
+    step: RunBesideParent,
+    latest: DecisionSummary | None,
+    also: Collection[str] = (),
 ) -> TrendPoint:
     """The means of the tracked metrics, and of those in `also`."""
     release = {at for at, case in enumerate(timeline.cases) if case.role in RELEASE_ROLES}
@@ -48,6 +50,7 @@ def trend_point(
 
     dropped = {at for metric in step.tracked for at, _, _ in step.drops(metric)}
     errors = of_release_cases(step.own.cells(ERROR))
+    promotion = timeline.promoted.get(step.run.key)
     return TrendPoint(
         step.run.label,
         step.run.revision,
@@ -60,6 +63,12 @@ def trend_point(
         regressed=len(dropped & release),
         errors=sum(bool(cell) for cell in errors if not isinstance(cell, Gap)),
         marks=step.marks("cases changed"),
-        decision=verdict,
-        promoted=step.run.key in timeline.promoted,
+        decision=latest.decision if latest else None,
+        promoted=promotion is not None,
+        decision_id=latest.decision_id if latest else None,
+        baseline=latest.baseline if latest else None,
+        policy=latest.policy if latest else None,
+        overrides=latest.overrides if latest else [],
+        promotion=promotion.grounds if promotion else None,
+        promotion_decision_id=promotion.decision_id if promotion else None,
     )

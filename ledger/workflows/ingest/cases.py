@@ -34,7 +34,7 @@ def add_cases(
     found = read_each(files, reading, read_case_source)
     cases = _combined(found)
     with workspace.database.write(create=True, dry_run=dry_run) as connection:
-        suite = workspace.suite_to_write(connection)
+        suite = workspace.suite_to_write(connection, [case.id for case in cases])
         note = f"from {listed([file.source for file in found])}"
         change = revise_suite(
             connection, suite, cases, note, overwrite=overwrite, hashes_only=hashes_only

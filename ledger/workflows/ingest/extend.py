@@ -1,6 +1,6 @@
 """`ingest --extend`: another file's scores, added to a run as its next revision."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -9,10 +9,10 @@ from ledger.model.cases import RELEASE_ROLES, Case
 from ledger.model.digests import Erased
 from ledger.model.errors import Problems
 from ledger.model.listings import IngestedRun
-from ledger.model.names import counted, listed, spelled_as
+from ledger.model.names import counted, fold, listed, spelled_as
 from ledger.model.notes import WARNING, Note
 from ledger.model.options import Ingesting
-from ledger.model.runs import Contract, Evidence, Result, Run, RunFile
+from ledger.model.runs import EXTENDS, Contract, Details, Evidence, Result, Run, RunFile
 from ledger.model.text_match import normalize
 from ledger.store.cases import read_cases
 from ledger.store.database import Connection
@@ -68,6 +68,7 @@ def extend_run(
             more = extra.get((result.case_id, result.trial))
             scores = dict[str, int | None].fromkeys(uses)
             evidence = tuple(item for item in more.evidence if item.metric in uses) if more else ()
+            evidence += tuple(_remarks(more, result, uses)) if more else ()
             if more and more.status == "ok":
                 scores = {metric: value for metric, value in more.scores.items() if metric in uses}
             elif more:
@@ -91,7 +92,7 @@ def extend_run(
         results=results(),
         metrics=held | uses,
         contract=contract,
-        facts=run_facts(connection, [base.key])[base.key] | {"extends": base.pinned},
+        facts=run_facts(connection, [base.key])[base.key] | {EXTENDS: base.pinned},
         date=base.date,
         labels=(),
         notes=tuple(notes),
@@ -100,6 +101,15 @@ def extend_run(
     return store_run(
         connection, suite, extended, Admission(version), options, parent, derived=True
     )[1]
+
+
+def _remarks(graded: Result, result: Result, uses: Collection[str]) -> Iterator[Evidence]:
+    """The grader's text columns, such as its reasons, less those that the result has already."""
+    held = Details.unpack(result.details).labels
+    for label, text in Details.unpack(graded.details).labels.items():
+        if held.get(label) != text:
+            named = (metric for metric in uses if len(uses) == 1 or fold(metric) in fold(label))
+            yield Evidence(max(named, key=len, default=""), label, text)
 
 
 def _matched(file: RunFile, cases: dict[str, Case], problems: Problems) -> dict[str, str]:
@@ -152,6 +162,6 @@ def _with_extensions(connection: Connection, run: Run | None) -> Run | None:
     revisions = runs_named(connection, [run.suite_key], run.name)
     facts = run_facts(connection, [revision.key for revision in revisions])
     for revision in revisions:
-        if facts[revision.key].get("extends") == run.pinned:
+        if facts[revision.key].get(EXTENDS) == run.pinned:
             run = revision
     return run

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from ledger.model.errors import LedgerError
 from ledger.model.names import spelled_as, suggest
-from ledger.model.runs import CONTRACT_FIELDS
+from ledger.model.runs import CONTRACT_FIELDS, OWN_FACTS
 
 _CI_VARIABLES = {
     "commit": (
@@ -45,7 +45,8 @@ def split_facts(given: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str
         elif near := difflib.get_close_matches(key, CONTRACT_FIELDS, cutoff=0.9):
             raise LedgerError(f"--set {key}: not a contract field{suggest(key, near)}")
         else:
-            facts[key.strip()] = str(value)
+            name = key.strip()
+            facts[f"user.{name}" if name in OWN_FACTS else name] = str(value)
     return contract, facts
 
 

@@ -16,7 +16,9 @@ from ledger.model.names import listed
 from ledger.model.options import File, Ingesting, Rows, with_defaults
 from ledger.model.policy import NamedPolicy
 from ledger.model.runs import MetricUse, Result, RunFile
+from ledger.store.database import Connection
 from ledger.store.policies import adopt_policy
+from ledger.store.suites import Suite, all_suites
 from ledger.workflows.decide.policies import pinned
 from ledger.workflows.ingest.admission import admit
 from ledger.workflows.ingest.alignment import aligned, require_same_directions
@@ -25,7 +27,7 @@ from ledger.workflows.ingest.facts import timestamp
 from ledger.workflows.ingest.fixtures import store_fixture
 from ledger.workflows.ingest.reading import read_each
 from ledger.workflows.ingest.store_run import settle_directions, store_run
-from ledger.workflows.workspace import Workspace
+from ledger.workflows.workspace import DEFAULT_SUITE, Workspace
 
 
 def ingest(
@@ -66,7 +68,7 @@ def ingest(
     with database.write(create=not extend, dry_run=dry_run) as connection:
         if extend:
             workspace = workspace.beside(connection, workspace.run(connection, extend))
-        suite = workspace.suite_to_write(connection)
+        suite = _suite_for(connection, workspace, contents)
         workspace = Workspace(database, suite.name)
         for content in contents:
             if isinstance(content, Fixture):
@@ -90,6 +92,21 @@ def ingest(
         return Ingested(
             suite.name, settle_directions(connection, suite, options, done), policy, dry_run
         )
+
+
+def _suite_for(connection: Connection, workspace: Workspace, contents: list[Content]) -> Suite:
+    if any(isinstance(content, Fixture) for content in contents):
+        workspace = workspace.or_suite(DEFAULT_SUITE)
+    if runs := [content for content in contents if isinstance(content, RunFile)]:
+        return workspace.suite_to_write(connection, runs[0].cases, is_run=True)
+    others = [suite.name for suite in all_suites(connection)]
+    suite = workspace.suite_to_write(connection)
+    if workspace.suite is None and others and suite.name not in others:
+        raise LedgerError(
+            f"the ledger has only {listed(others)}: name the policy's suite with --suite, which "
+            f"may be a new one such as {DEFAULT_SUITE}"
+        )
+    return suite
 
 
 def _refuse_unusable_options(contents: list[Content], options: Ingesting, name: str | None) -> None:

@@ -1,5 +1,6 @@
 """Stores a release fixture as an ordinary suite version, calibration, policy and runs."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from ledger.model.errors import LedgerError
@@ -11,11 +12,12 @@ from ledger.model.options import Describing
 from ledger.model.policy import NamedPolicy
 from ledger.model.record import Record
 from ledger.model.runs import Run
-from ledger.store.baselines import write_fixture
+from ledger.store.baselines import fixture_runs, write_fixture
 from ledger.store.calibrations import Calibration, write_calibration
 from ledger.store.cases import member_roles
 from ledger.store.database import Connection
 from ledger.store.policies import adopt_policy, write_policy
+from ledger.store.runs import runs_in
 from ledger.store.suites import Suite, Version, current_version
 from ledger.store.texts import register_documents
 from ledger.store.version_writer import write_version
@@ -41,6 +43,7 @@ def store_fixture(
     if contract := split_facts(options["facts"])[0]:
         raise LedgerError(f"--set {listed(contract)}: a fixture states its own contract")
     before = member_roles(connection, current_version(connection, suite.key))
+    _require_own_suite(connection, suite, fixture, before)
     register_documents(connection, suite.key, fixture.documents)
     note = f"from {fixture.source}"
     version = write_version(connection, suite.key, fixture.cases, replace_all=True, note=note)
@@ -65,3 +68,18 @@ def store_fixture(
     key = write_fixture(connection, fixture.header, baseline, candidates, policy_key)
     ingested = [first, *(report for _, report in stored)]
     return StoredFixture(key, version, calibration, policy, baseline, candidates, ingested)
+
+
+def _require_own_suite(
+    connection: Connection, suite: Suite, fixture: Fixture, cases: Collection[str]
+) -> None:
+    """A fixture may replace an earlier form of itself, and nobody else's work."""
+    own, runs = fixture_runs(connection, suite.key), runs_in(connection, [suite.key])
+    retired = sorted(set(cases) - {case.id for case in fixture.cases})
+    is_edit = bool(own) and len(retired) < len(cases)
+    if cases and not (is_edit and (not retired or all(run.key in own for run in runs))):
+        loss = f"retire {listed(retired, 5)}" if retired else "replace its cases and policy"
+        raise LedgerError(
+            f"{fixture.source}: suite {suite.name!r} holds other work, and the fixture would "
+            f"{loss}. Give the fixture a --suite of its own"
+        )

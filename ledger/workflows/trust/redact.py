@@ -20,6 +20,11 @@ def redact(
         raise LedgerError("--reason is kept in the journal, so it cannot be blank")
     subject = f"document {document_id}" if case_id is None else f"case {case_id}"
     with workspace.database.write() as connection:
+        if not workspace.database.backend.may_scrub(connection):
+            raise LedgerError(
+                "only the owner of the ledger's tables or database can rewrite them, and without "
+                "that the texts would stay on the server's disk. Redact as that role"
+            )
         suites = workspace.suites(connection)
         texts = _texts(connection, workspace, case_id, document_id or "")
         hashes = [

@@ -1,8 +1,12 @@
 import sqlite3
+import uuid
 from contextlib import closing
 from pathlib import Path
 
-from tests.support import EXAMPLE, contents, refused, write_gate, write_rows
+from sqlalchemy import make_url
+
+from ledger import Ledger
+from tests.support import EXAMPLE, contents, refused, sql, write_gate, write_rows
 
 SECRET = "zebra-secret"
 
@@ -88,3 +92,17 @@ def test_prose_in_a_case_file_is_kept_as_a_note_and_erased_with_its_case(lite):
     assert lite.cases().cases[0].tags == {key: row[key] for key in row if key != "id"}
     lite.redact(case_id="a", reason="erasure request")
     assert (lite.cases().cases[0].tags, SECRET.encode() in on_disk()) == ({"team": "web"}, False)
+
+
+def test_a_role_that_cannot_rewrite_the_table_erases_nothing(postgres):
+    url = postgres()
+    Ledger(url).check(EXAMPLE)
+    role = f"writer_{uuid.uuid4().hex}"
+    sql(url, f"CREATE ROLE {role} LOGIN PASSWORD 'word'")
+    sql(url, f"GRANT ALL ON ALL TABLES IN SCHEMA public TO {role}")
+    theirs = make_url(url).set(username=role, password="word").render_as_string(False)
+    before = contents(url)
+    with refused("only the owner"):
+        Ledger(theirs).redact(case_id="order-status", reason="request")
+    assert contents(url) == before
+    sql(url, f"DROP OWNED BY {role}", f"DROP ROLE {role}")

@@ -1,0 +1,35 @@
+"""Verdicts and promotions in words, so that no override or waiver reads as a plain pass."""
+
+from ledger.model.assessment import Grounds
+from ledger.model.decision import Promotion
+from ledger.model.history import HistoryEntry, TrendPoint
+from ledger.model.names import listed
+
+
+def overridden(overrides: list[str]) -> str:
+    return f"overridden: {listed(overrides, 3)}" if overrides else ""
+
+
+def verdict_text(point: TrendPoint) -> str:
+    """The run's latest decision, with its baseline and any overrides."""
+    against = f" against {point.baseline}" if point.baseline else ""
+    verdict = f"{point.decision}{against}" if point.decision else ""
+    return ", ".join(filter(None, [verdict, overridden(point.overrides)]))
+
+
+def _grounds(grounds: Grounds, decision_id: str | None) -> str:
+    if grounds == "waiver":
+        return f"by waiver of block {decision_id}" if decision_id else "by waiver"
+    return f"on pass {decision_id}" if grounds == "pass" else "as first baseline"
+
+
+def promotion_text(run: TrendPoint | HistoryEntry) -> str:
+    return f"promoted {_grounds(run.promotion, run.promotion_decision_id)}" if run.promotion else ""
+
+
+def grounds_text(promotion: Promotion) -> str:
+    if promotion.waiver:
+        block = f" of block {promotion.decision_id}" if promotion.decision_id else ""
+        return f"waiver{block}" + (f": {promotion.reason}" if promotion.reason else "")
+    passed = promotion.decision_id
+    return f"passed in decision {passed}" if passed else "first baseline"

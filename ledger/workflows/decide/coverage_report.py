@@ -1,0 +1,89 @@
+"""A decision's coverage for its readers: the figures, one summary, and what a mean would hide."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+
+from msgspec.structs import replace
+
+from ledger.gates.decide import decide
+from ledger.gates.editions import edition_numbered
+from ledger.model.assessment import Assessment, Coverage, Totals
+from ledger.model.decision import CoverageReport, CoveredMetric
+from ledger.model.errors import LedgerError
+from ledger.model.names import counted, listed
+from ledger.model.numbers import from_units, plain, shown, span_text
+from ledger.model.policy import Policy
+from ledger.store.comparisons import read_comparison
+from ledger.store.database import Connection
+from ledger.store.decisions import Pins
+
+
+def coverage_of(connection: Connection, pins: Pins, assessment: Assessment) -> Coverage:
+    """A decision of the first edition stored none, so it is derived from the pinned rows."""
+    if assessment.coverage:
+        return assessment.coverage
+    policy = pins.policy.policy
+    edition = replace(edition_numbered(assessment.edition), states_coverage=True)
+    with suppress(LedgerError):  # A decision is still shown where its rows were altered.
+        rows = read_comparison(connection, pins.version, pins.candidate, pins.baseline, policy)
+        return decide(rows, policy, edition, assessment.quantiles).coverage or Coverage()
+    return Coverage()
+
+
+def coverage_report(coverage: Coverage, assessment: Assessment, policy: Policy) -> CoverageReport:
+    covered = {
+        name: CoveredMetric(
+            metric.cases,
+            metric.judged,
+            *(
+                span and (plain(span[0]), plain(span[1]))
+                for span in (metric.candidate, metric.baseline)
+            ),
+        )
+        for name, metric in coverage.metrics.items()
+    }
+    return CoverageReport(
+        " ".join(_summary(coverage, assessment.case_count)),
+        list(_alerts(coverage, assessment, policy)),
+        covered,
+        coverage.candidate_trials,
+        coverage.baseline_trials,
+        list(coverage.lacking),
+        list(coverage.missing_trials),
+    )
+
+
+def _summary(coverage: Coverage, case_count: int) -> Iterator[str]:
+    by_count: dict[int, list[str]] = {}
+    for name, metric in sorted(coverage.metrics.items(), key=lambda item: -item[1].judged):
+        if len(coverage.metrics) <= 2 and metric.candidate:
+            then = f"; baseline {span_text(metric.baseline)}" if metric.baseline else ""
+            name += f" ({span_text(metric.candidate)}{then})"
+        by_count.setdefault(metric.judged, []).append(name)
+    cases = counted(case_count, "case")
+    parts = [f"{listed(names, 3)} on {count:,} of {cases}" for count, names in by_count.items()]
+    more = "; and others on fewer" if len(parts) > 3 else ""
+    yield f"Covers {'; '.join(parts[:3]) + more or f'no quality metric, on {cases}'}."
+    then = f", baseline {span_text(trials)}" if (trials := coverage.baseline_trials) else ""
+    yield f"Trials a case: candidate {span_text(coverage.candidate_trials)}{then}."
+    if coverage.lacking:
+        yield f"The candidate lacks what the baseline recorded: {listed(coverage.lacking, 5)}."
+
+
+def _alerts(coverage: Coverage, assessment: Assessment, policy: Policy) -> Iterator[str]:
+    def worsened(name: str, totals: Totals | None) -> bool:
+        change = totals.candidate - totals.baseline if totals and totals.baseline is not None else 0
+        return (change if policy.lower_is_better[name] else -change) >= 1
+
+    for name in policy.default_metrics:
+        summary = assessment.metrics[name]
+        holdout = summary.by_role.get("holdout")
+        if holdout and worsened(name, holdout) and not worsened(name, summary.totals):
+            sums = Fraction(holdout.baseline or 0), holdout.candidate
+            then, now = (shown(from_units(total / holdout.count)) for total in sums)
+            yield f"On the holdout cases {name} went from {then} to {now}; the pooled mean held."
+    if stuck := coverage.critical_at_zero:
+        yield f"Critical, and at 0 in both runs, so that no drop can show: {listed(stuck, 5)}."
+    if short := coverage.missing_trials:
+        yield f"Unmeasured, as they lack trials that the other cases have: {listed(short, 5)}."
