@@ -73,11 +73,10 @@ def store_fixture(
 def _require_own_suite(
     connection: Connection, suite: Suite, fixture: Fixture, cases: Collection[str]
 ) -> None:
-    """A fixture may replace an earlier form of itself, and nobody else's work."""
+    """A fixture may replace what earlier fixtures brought, and no other work."""
     own, runs = fixture_runs(connection, suite.key), runs_in(connection, [suite.key])
     retired = sorted(set(cases) - {case.id for case in fixture.cases})
-    is_edit = bool(own) and len(retired) < len(cases)
-    if cases and not (is_edit and (not retired or all(run.key in own for run in runs))):
+    if cases and not (own and (not retired or all(run.key in own for run in runs))):
         loss = f"retire {listed(retired, 5)}" if retired else "replace its cases and policy"
         raise LedgerError(
             f"{fixture.source}: suite {suite.name!r} holds other work, and the fixture would "
