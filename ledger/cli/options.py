@@ -54,7 +54,7 @@ class _Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         written = {output.path.resolve() for output in setting("outputs") or () if output.path}
         for given in (setting("db"), *map(ctx.params.get, _INPUTS)) if written else ():
-            for used in given if isinstance(given, tuple) else filter(None, [given]):
+            for used in given if isinstance(given, tuple | list) else filter(None, [given]):
                 if any(path.is_relative_to(os.path.realpath(used)) for path in written):
                     ctx.fail(f"-o would write to {used}, which this command also uses")
         return super().invoke(ctx)
