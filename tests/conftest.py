@@ -1,5 +1,6 @@
 """Every test runs in an empty folder, against a real database."""
 
+import gc
 import os
 import uuid
 from pathlib import Path
@@ -15,6 +16,7 @@ pytest_plugins = ["tests.skips"]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 POSTGRES = os.environ.get("LEDGER_TEST_POSTGRES")
+gc.set_threshold(50_000, 20, 100)  # Or much of each test goes on scanning imported modules.
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,10 @@ import re
 import sqlite3
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import closing
+from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +43,8 @@ class Backend(ABC):
     guarded_events: tuple[str, ...] = ("update", "delete")
 
     @abstractmethod
-    def engine(self, *, create: bool) -> Engine: ...
+    def engine(self, *, create: bool) -> Engine:
+        """Connect to it at once, before asking for another ledger's."""
 
     @abstractmethod
     def begin(self, connection: Connection, *, write: bool) -> None:
@@ -93,6 +97,15 @@ class Backend(ABC):
         return str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__
 
 
+_OPEN_SQLITE = ContextVar[Callable[[], sqlite3.Connection]]("open_sqlite")
+
+
+@cache
+def _sqlite_engine() -> Engine:
+    """One engine opens every file, since compiling statements anew is half of a small command."""
+    return create_engine("sqlite://", creator=lambda: _OPEN_SQLITE.get()(), poolclass=NullPool)
+
+
 class Sqlite(Backend):
     placeholder = "?"
 
@@ -117,7 +130,8 @@ class Sqlite(Backend):
                 self.path.parent.mkdir(parents=True, exist_ok=True)
             except OSError as error:
                 raise LedgerError(f"{self.name}: cannot be made: {error.strerror}") from error
-        return create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
+        _OPEN_SQLITE.set(self._connect)
+        return _sqlite_engine()
 
     def _connect(self) -> sqlite3.Connection:
         uri = self.path.resolve().as_uri() if self.path else "file::memory:"
