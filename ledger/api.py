@@ -35,9 +35,11 @@ from ledger.model.options import (
     Period,
     Progress,
     Reading,
+    Remembering,
     Rows,
     with_defaults,
 )
+from ledger.model.reading import SuiteReading
 from ledger.model.trust import Redaction, Transfer, Verification
 
 if TYPE_CHECKING:
@@ -86,6 +88,12 @@ class Ledger:
         from ledger.workflows.ingest.files import ingest
 
         return ingest(self._workspace, files, options, name=name, extend=extend, dry_run=dry_run)
+
+    def reading(self, **options: Unpack[Remembering]) -> SuiteReading:
+        """What the suite remembers about how to read its files, after these changes."""
+        from ledger.workflows.ingest.memory import reading
+
+        return reading(self._workspace, options)
 
     def collect(self, name: str, **options: Unpack[Collecting]) -> Collected:
         """Ask a function or an HTTP endpoint every release case, and store the run."""

@@ -24,6 +24,7 @@ _GROUPS = {
     },
     "Cases, answers and rules": {
         **{name: name for name in ("cases", "collect", "drafts")},
+        "reading": "ingest",
         **dict.fromkeys(("policy", "calibrate"), "decide"),
     },
     "Whole jobs": {"demo": "fixtures", "check": "fixtures", "audit": "audit", "cycle": "cycle"},

@@ -1,4 +1,4 @@
-"""`ingest`."""
+"""`ingest` and `reading`."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import click
 from ledger.cli.file_patterns import expand_patterns
 from ledger.cli.options import command, current_ledger, dry_run_option, flags
 from ledger.cli.output import emit, note, output_options, progress_bar
-from ledger.model.options import Ingesting
+from ledger.model.options import Ingesting, Remembering
 
 
 @command("ingest")
@@ -39,3 +39,19 @@ def ingest(files: tuple[str, ...], **options: Any) -> None:
             line for line in run.notes if all(line in other.notes for other in ingested.runs)
         )
     emit(ingested)
+
+
+@command("reading")
+@flags(Remembering)
+@output_options()
+def reading(**options: Any) -> None:
+    """Show or change how the suite reads its files.
+
+    The suite remembers each --column, --split-by and --missing that it is given, so the next file
+    needs none.
+
+    \b
+    Example:
+      ledger reading --column Grade=score --forget missing
+    """
+    emit(current_ledger().reading(**options))

@@ -1,12 +1,14 @@
 """Case files, and the case fields that run and label files may carry too."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import replace
 
+from ledger.formats.ids import is_derived
 from ledger.formats.layout import Convert, Layout
+from ledger.formats.meaning import Meaning
 from ledger.formats.parsing import values
 from ledger.formats.parsing.json_rows import Row, place_of
 from ledger.formats.parsing.source import Source
@@ -19,6 +21,7 @@ from ledger.model.cases import (
     CaseFile,
     Expectations,
 )
+from ledger.model.errors import LedgerError, Problems
 from ledger.model.names import counted, fold, listed, quoted, snake, suggest
 from ledger.model.numbers import UNIT
 from ledger.model.scopes import scope_of
@@ -28,6 +31,10 @@ role = values.choice(
     {name: name for name in ROLES} | {"holdoutrole": "holdout", "dev": "development"}
 )
 mode = values.choice({"answer": "answer", "abstain": "abstain"})
+
+
+class RepeatedCase(LedgerError):
+    """A case is in the file twice, which another column may explain."""
 
 
 def _phrases(value: object) -> tuple[str, ...]:
@@ -95,7 +102,9 @@ CASE_FIELDS = frozenset(case_converters(values.Numbers())) - {"caseId"} | {"expe
 
 
 def case_id(fields: dict[str, Any]) -> str | None:
-    """A turn's id is `conversation/turn`, unless the row gives one."""
+    """A key of several columns is joined by `/`. So is a turn's, unless the row gives an id."""
+    if "caseId." in fields:
+        return values.name("/".join(fields["caseId."].values()))
     if "caseId" not in fields and fields.get("conversationId") and fields.get("turnId"):
         return values.name(f"{fields['conversationId']}/{fields['turnId']}")
     return fields.get("caseId")
@@ -180,30 +189,43 @@ def _turns(where: int | str, row: dict[str, Any]) -> Iterator[Row]:
         yield f"{place_of(where)}, {key}[{index}]", dict(spelled.values())
 
 
-def read_case_file(source: Source) -> CaseFile:
-    layout = Layout(source, case_converters, groups=["tags"])
-    cases: dict[str, Case] = {}
-    conversations: dict[str, dict[str, Case]] = defaultdict(dict)
-    for top, record in layout.rows():
-        where = top
+def case_layout(
+    source: Source, numbers: values.Numbers, meanings: Mapping[str, Meaning] | None = None
+) -> Layout:
+    return Layout(source, case_converters, groups=["tags"], numbers=numbers, meanings=meanings)
+
+
+def case_rows(records: Iterable[Row], problems: Problems) -> Iterator[Row]:
+    """A row for each case, from records that may be whole conversations."""
+    for where, record in records:
         try:
-            for where, row in _turns(top, _flatten_example(record)):
-                if (fields := layout.read(where, row)) is None:
-                    continue
-                if "seal" in row and "origin" in row and "reasons" in row:
-                    raise source.error(
-                        "these are drafts: review them, then `ledger drafts approve`"
-                    )
-                if (name := case_id(fields)) is None:
-                    layout.lacks(where, "caseId")
-                elif name in cases:
-                    raise ValueError(f"the case {name!r} appears twice")
-                else:
-                    cases[name] = build_case(name, fields, plain_tags(fields))
-                    if all(map(fields.get, ("conversationId", "turnId", "question"))):
-                        conversations[fields["conversationId"]][fields["turnId"]] = cases[name]
+            yield from _turns(where, _flatten_example(record))
+        except ValueError as error:
+            problems.add(place_of(where), str(error))
+
+
+def read_cases_from(layout: Layout, rows: Iterable[Row]) -> CaseFile:
+    source, cases = layout.source, dict[str, Case]()
+    conversations: dict[str, dict[str, Case]] = defaultdict(dict)
+    for where, row in rows:
+        if "seal" in row and "origin" in row and "reasons" in row:
+            raise source.error("these are drafts: review them, then `ledger drafts approve`")
+        if (fields := layout.read(where, row)) is None:
+            continue
+        try:
+            if (name := case_id(fields)) is None:
+                layout.lacks(where, "caseId")
+                continue
+            case = build_case(name, fields, plain_tags(fields))
         except ValueError as error:
             layout.fault(where, "", error)
+            continue
+        if name in cases and not (is_derived(name) and cases[name] == case):
+            what = f"question {quoted(case.question)}" if is_derived(name) else f"case {name!r}"
+            raise RepeatedCase(f"{source.name}: {place_of(where)}: the {what} appears twice")
+        cases[name] = case
+        if all(map(fields.get, ("conversationId", "turnId", "question"))):
+            conversations[fields["conversationId"]][fields["turnId"]] = case
         require_few_enough(source, len(cases))
     layout.finish(len(cases))
     for turns in conversations.values():

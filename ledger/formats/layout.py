@@ -5,6 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
 from typing import Any
 
+from ledger.formats.meaning import (
+    DECLARED,
+    OWN_NAME,
+    REMEMBERED,
+    Convert,
+    Meaning,
+    option,
+    parse_meaning,
+)
 from ledger.formats.parsing import values
 from ledger.formats.parsing.json_rows import Row, json_rows, place_of
 from ledger.formats.parsing.source import Source
@@ -14,8 +23,9 @@ from ledger.model.errors import LedgerError, Problems
 from ledger.model.names import fold, listed, snake, words
 from ledger.model.record import Record
 
-Convert = Callable[[Any], Any]
-# For each column of a row: its header, field and name, and how to convert a known field.
+__all__ = ["EXPECTED", "IGNORED", "OTHER", "Column", "Convert", "Layout", "near_miss", "numbers_in"]
+
+# For each cell of a row: its header, its field or `GROUP.`, its name there, and its converter.
 Plan = list[tuple[str, str, str, Convert | None]]
 
 OTHER, IGNORED, EXPECTED = "other", "ignored", "expected"
@@ -27,8 +37,11 @@ _SYNONYMS = {
     "family": "familyId",
     "referencelabel": "label",
 }
+# Several columns may give one of these. They are then read as the group `FIELD.`.
+_JOINED = "caseId", "error", "graderError"
 # Real words one letter away from a field.
-_NOT_TYPOS = {"rule", "roll", "task", "level", "store", "scope", "stats", "state", "total"}
+_NOT_TYPOS = {"rule", "roll", "task", "level", "store", "scope", "stats", "state", "total", "tag"}
+_NOT_TYPOS |= {"retriever", "errors", "answers", "scorer", "scored", "elapseds", "firsttokens"}
 
 
 class Column(Record, frozen=True):
@@ -37,10 +50,31 @@ class Column(Record, frozen=True):
     header: str
     field: str
     name: str = ""
+    why: str = ""
+    adapt: Convert | None = None
+
+
+def numbers_in(source: Source, table: Table | None) -> values.Numbers:
+    """How this file writes numbers."""
+    stated, missing = source.options["decimal"], source.options["missing"]
+    if table is None or stated:
+        marks = set(stated or "")
+        return values.Numbers(lambda: marks, point_is_safe=stated != ",", missing=missing)
+    # Between semicolons, a point is as likely to group thousands as a comma is elsewhere.
+    unsure = {values.EITHER_MARK} if table.delimiter == ";" else set()
+    unsure = set(source.memory.decimal or unsure)
+    safe = table.delimiter in (",", "")
+    return values.Numbers(
+        lambda: table.decimal_marks or unsure, point_is_safe=safe, missing=missing
+    )
 
 
 class Layout:
-    """Reads a file's rows into fields. `converters` maps each known field to its parser."""
+    """Reads a file's rows into fields. `converters` maps each known field to its parser.
+
+    A caller that has found the rows itself passes their `numbers`, and any `meanings` that it has
+    inferred. What the user declared outranks those.
+    """
 
     def __init__(
         self,
@@ -49,38 +83,49 @@ class Layout:
         *,
         groups: Iterable[str] = (),
         required: Iterable[str] = ("caseId",),
+        numbers: values.Numbers | None = None,
+        meanings: Mapping[str, Meaning] | None = None,
     ) -> None:
         self.source, self.problems = source, Problems(source.name)
         self.columns: dict[str, Column] = {}
         self._required, self._groups = tuple(required), {fold(group): group for group in groups}
         self._table: Table | None = None
-        self._renames = {fold(theirs): theirs for theirs in source.options["columns"]}
+        self._declared = {fold(theirs): theirs for theirs in source.options["columns"]}
+        self._meanings = {fold(header): meaning for header, meaning in (meanings or {}).items()}
+        for name, theirs in self._declared.items():
+            why = REMEMBERED if theirs in source.memory.columns else DECLARED
+            meaning = parse_meaning(theirs, source.options["columns"][theirs], why)
+            inferred = self._meanings.pop(name, None)
+            # A column that is declared the question may still be needed as the key.
+            is_key = inferred and inferred.also and inferred.also.target == meaning.target
+            self._meanings[name] = inferred if inferred and is_key else meaning
+        # The objects that hold a column with a meaning, and the columns that were found in them.
+        self._parents = {
+            name[:at] for name in self._meanings for at, mark in enumerate(name) if mark == "."
+        } - self._meanings.keys()
+        self._nested: set[str] = set()
         known = converters(values.Numbers())
         self._known = {fold(field): field for field in known}
         self._known |= {other: field for other, field in _SYNONYMS.items() if field in known}
         self._plans: dict[tuple[str, ...], Plan] = {}
-        self.numbers = self._open()
-        self._converters = converters(self.numbers)
+        self.numbers = numbers or self._open()
+        self.converters = converters(self.numbers)
 
     def _open(self) -> values.Numbers:
-        source, stated = self.source, self.source.options["decimal"]
-        if not source.is_json:
+        if not self.source.is_json:
             try:
-                table = self._table = Table(source, self._header_score)
+                self._table = Table(self.source, self._header_score)
             except NoHeader as error:
                 raise self._no_column_error(error.first_row) from None
-            if not stated:
-                safe = table.delimiter in (",", "")
-                return values.Numbers(lambda: table.decimal_marks, point_is_safe=safe)
-        return values.Numbers(lambda: set(stated or ""), point_is_safe=stated != ",")
+        return numbers_in(self.source, self._table)
 
     def _header_score(self, cells: list[str]) -> int:
-        found = {self._classify(cell).field for cell in cells if cell.strip()}
+        found = {self.classify(cell).field for cell in cells if cell.strip()}
         return len(found - {OTHER, IGNORED}) if found.issuperset(self._required) else 0
 
     def _no_column_error(self, headers: Iterable[str]) -> LedgerError:
         headers = [header for header in headers if header]
-        found = {self._classify(header).field for header in headers}
+        found = {self.classify(header).field for header in headers}
         field = next((name for name in self._required if name not in found), self._required[0])
         seen = listed([header[:40] for header in headers]) or "none"
         return self.source.error(
@@ -88,58 +133,107 @@ class Layout:
             f"Name it with --column THEIRS={field}"
         )
 
-    def _classify(self, header: str) -> Column:
-        spelled = header.strip()
-        if theirs := self._renames.get(fold(spelled)):
+    def meaning(self, header: str) -> Meaning | None:
+        return self._meanings.get(fold(header))
+
+    def classify(self, header: str) -> Column:
+        if theirs := self._declared.get(fold(header)):
             self.source.mapped.add(theirs)
-            spelled = self.source.options["columns"][theirs]
+        return self._column(header, self.meaning(header))
+
+    def _column(self, header: str, meaning: Meaning | None) -> Column:
+        spelled = (meaning.target if meaning else header).strip()
+        why, adapt = (meaning.why, meaning.adapt) if meaning else (OWN_NAME, None)
         group, dot, member = spelled.partition(".")
         if not fold(spelled) or _INDEX.fullmatch(fold(spelled)):
-            return Column(header, IGNORED)
+            return Column(header, IGNORED, "", why if meaning else "a row's number")
         if fold(spelled) in self._known:
-            return Column(header, self._known[fold(spelled)])
+            return Column(header, self._known[fold(spelled)], "", why, adapt)
         if dot and member and fold(group) in self._groups:
-            return Column(header, self._groups[fold(group)], member)
-        if fold(spelled).startswith(EXPECTED) and len(fold(spelled)) > len(EXPECTED):
-            return Column(header, EXPECTED, snake(spelled).removeprefix(EXPECTED).strip("_"))
-        return Column(header, OTHER, spelled)
+            return Column(header, self._groups[fold(group)], member, why, adapt)
+        is_expectation = fold(spelled).startswith(EXPECTED) and len(fold(spelled)) > len(EXPECTED)
+        if is_expectation and spelled not in self._nested:
+            label = snake(spelled).removeprefix(EXPECTED).strip("_")
+            return Column(header, EXPECTED, label, why, adapt)
+        return Column(header, OTHER, spelled, why if meaning else "", adapt)
+
+    def _columns(self, headers: tuple[str, ...]) -> Iterator[Column]:
+        columns = [self.classify(header) for header in headers]
+        own = {c.field for c in columns if c.why == OWN_NAME and fold(c.header) == fold(c.field)}
+        has_other_key = sum(column.field == "caseId" for column in columns) > 1
+        for column in columns:
+            if column.why == REMEMBERED and column.field in own:
+                yield self._column(column.header, None)  # This file has the field itself.
+            elif has_other_key and column.why == OWN_NAME and fold(column.header) == "id":
+                yield Column(column.header, IGNORED, "", "another column is the key")
+            else:
+                yield column
+                if (meaning := self.meaning(column.header)) and meaning.also:
+                    also = self._column(column.header, meaning.also)
+                    if also.name or all(other.field != also.field for other in columns):
+                        yield also
 
     def _plan(self, headers: tuple[str, ...]) -> Plan:
-        columns = [self._classify(header) for header in headers]
-        if sum(column.field == "caseId" for column in columns) > 1:  # `id` then numbers the rows.
-            columns = [
-                Column(c.header, IGNORED) if fold(c.header) == "id" not in self._renames else c
-                for c in columns
-            ]
-        taken: dict[tuple[str, str], str] = {}
+        columns = list(self._columns(headers))
         for column in columns:
             self.columns.setdefault(column.header, column)
-            first = taken.setdefault((column.field, fold(column.name)), column.header)
-            if first != column.header and column.field != IGNORED:
-                why = f"{first!r} and {column.header!r} are the same field: keep one"
-                raise self.source.error(f"{why}, or drop one with --column NAME=-")
-            if len(column.name) > limits.LONGEST_NAME or "\0" in column.name:
-                raise self.source.error(f"{column.header[:40]!r} is not a usable column name")
         if len(self.columns) > limits.MOST_FIELDS:
             raise self.source.error(f"has over {limits.MOST_FIELDS:,} different fields")
-        return [
-            (
-                column.header,
-                column.field,
-                column.name,
-                None if column.name else self._converters[column.field],
-            )
-            for column in columns
-            if column.field != IGNORED
-        ]
+        columns = [column for column in columns if column.field != IGNORED]
+        # The parts of a key are joined in the order declared, wherever the file has them.
+        order = {name: at for at, name in enumerate(self._meanings)}
+        columns.sort(key=lambda c: order.get(fold(c.header), -1) if c.field == "caseId" else -2)
+        alike: dict[tuple[str, str], list[Column]] = {}
+        for column in columns:
+            alike.setdefault((column.field, fold(column.name)), []).append(column)
+            if len(column.name) > limits.LONGEST_NAME or "\0" in column.name:
+                raise self.source.error(f"{column.header[:40]!r} is not a usable column name")
+        plan: Plan = []
+        for first, *others in alike.values():
+            parts = [first, *others]
+            if others and (first.field not in _JOINED or all(c.why == OWN_NAME for c in parts)):
+                why = f"{first.header!r} and {others[0].header!r} are the same field: keep one"
+                if fold(first.header) != fold(others[0].header):  # Or the option would drop both.
+                    why += f", or drop one with {option(others[0].header, '-')}"
+                raise self.source.error(why)
+            plan += [
+                self._step(column, column.header if others else column.name) for column in parts
+            ]
+        return plan
+
+    def _step(self, column: Column, name: str) -> tuple[str, str, str, Convert | None]:
+        convert, adapt = None if column.name else self.converters[column.field], column.adapt
+        if convert and adapt:
+            field_convert = convert
+            convert = lambda value: field_convert(adapt(value))  # noqa: E731
+        return column.header, column.field + "." if name else column.field, name, convert or adapt
 
     def rows(self) -> Iterator[Row]:
         if self._table:
             return self._table.rows(self.problems)
         return json_rows(self.source, self.problems)
 
+    def _opened(self, row: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+        """The row, with each object that holds a column with a meaning spread into columns."""
+        if prefix.count(".") > limits.DEEPEST_NESTING:
+            raise self.source.error(f"nested more than {limits.DEEPEST_NESTING} levels deep")
+        flat: dict[str, Any] = {}
+        for key, value in row.items():
+            header = prefix + key
+            is_parent = fold(header) in self._parents
+            is_inner = prefix and isinstance(value, dict) and fold(header) not in self._meanings
+            if (is_parent or is_inner) and (inner := values.members(value)) is not None:
+                flat |= self._opened(inner, header + ".")
+            elif not (is_parent and values.is_nothing(value)):
+                flat[header] = value
+        if prefix:
+            self._nested.update(flat)
+        return flat
+
     def read(self, where: int | str, row: dict[str, Any]) -> dict[str, Any] | None:
         """Converts a row; None if a cell is bad. A group's cells stay raw, under `GROUP.`."""
+        if self._parents:
+            row = self._opened(row)
         headers = tuple(row)
         plan = self._plans.get(headers)
         if plan is None:
@@ -150,16 +244,20 @@ class Layout:
         is_valid = True
         for header, field, name, convert in plan:
             try:
-                if convert is None:
-                    fields.setdefault(field + ".", {})[name] = row[header]
-                else:
-                    fields[field] = convert(row[header])
+                value = row[header] if convert is None else convert(row[header])
             except ValueError as error:
                 self.fault(where, header, error)
                 is_valid = False
+                continue
+            if name:
+                fields.setdefault(field, {})[name] = value
+            else:
+                fields[field] = value
         return fields if is_valid else None
 
     def fault(self, where: int | str, header: str, error: object) -> None:
+        if isinstance(error, values.NotAChoice):
+            error = f"{error}. If it means something else, pass {option(header, f'my_{header}')}"
         self.problems.add(f"{place_of(where)}, {header}" if header else place_of(where), str(error))
 
     def lacks(self, where: int | str, field: str) -> None:
@@ -171,17 +269,21 @@ class Layout:
     def has(self, field: str) -> bool:
         return any(column.field == field for column in self.columns.values())
 
+    def misspelled_field(self, header: str) -> str | None:
+        """The field that the header nearly names, if no column is that field."""
+        near = (field for spelled, field in self._known.items() if near_miss(header, spelled))
+        return next((field for field in near if not self.has(field)), None)
+
     def finish(self, rows: int) -> None:
         """Reports columns that look like a misspelled field, then raises every problem found."""
-        absent = {spelled: field for spelled, field in self._known.items() if not self.has(field)}
-        for column in self.columns.values():
-            if column.field not in (OTHER, EXPECTED) or fold(column.header) in self._renames:
+        for header, column in self.columns.items():
+            if column.field not in (OTHER, EXPECTED) or fold(header) in self._meanings:
                 continue
-            if meant := next((f for s, f in absent.items() if near_miss(column.header, s)), None):
+            if meant := self.misspelled_field(header):
                 self.problems.add(
-                    f"column {column.header!r}",
-                    f"did you mean {meant!r}? Pass --column '{column.header}={meant}' or, "
-                    f"to keep it as it is, --column '{column.header}={column.header}'",
+                    f"column {header!r}",
+                    f"did you mean {meant!r}? Pass --column '{header}={meant}' or, "
+                    f"to keep it as it is, --column '{header}={header}'",
                 )
         if not rows and not self.problems:
             self.problems.add("", "holds no rows")

@@ -7,16 +7,23 @@ from ledger.formats.case_file import case_converters, mode
 from ledger.formats.layout import Convert
 from ledger.formats.parsing import values
 from ledger.formats.parsing.json_text import storable
-from ledger.model import limits
+from ledger.model import limits, metrics
 from ledger.model.digests import to_json
 from ledger.model.names import fold, quoted
 from ledger.model.numbers import UNIT
 from ledger.model.runs import Retrieved
 
-GROUPS = "scores", "stageTimingsMs", "labels", "tags", "metadata"
+GROUPS = "scores", "figures", "stageTimingsMs", "labels", "tags", "metadata"
+# The fields that are metrics.
+NUMBER_FIELDS = {
+    "score": metrics.SCORE,
+    "elapsedMs": metrics.ELAPSED,
+    "firstTokenMs": metrics.FIRST_TOKEN,
+}
 
 _STATUS = {"ok": "ok", "error": "error", "timeout": "timeout", "timedout": "timeout"}
 _STATUS |= {"success": "ok", "completed": "ok", "errored": "error"}
+_NO_ERROR = "false", "no", "n", "0", "0.0", "[]", "{}", "否", "无"
 _ID_KEYS = "id", "documentid", "docid", "chunkid"
 _TEXT_KEYS = "text", "pagecontent", "content"
 
@@ -36,7 +43,7 @@ def _trial(value: object) -> int:
 def _error(value: object) -> str | None:
     if isinstance(value, dict | list):
         return to_json(storable(value)) if value else None
-    if values.is_nothing(value) or str(value).strip().lower() in ("false", "no", "0", "0.0"):
+    if values.is_nothing(value) or str(value).strip().lower() in _NO_ERROR:
         return None
     return values.text(value)
 
@@ -83,6 +90,7 @@ def result_converters(numbers: values.Numbers) -> dict[str, Convert]:
         "trial": values.optional(_trial),
         "status": values.choice(_STATUS),
         "error": _error,
+        "graderError": _error,
         "score": numbers.units,
         "scores": named_numbers,
         "responseMode": mode,

@@ -1,84 +1,138 @@
-"""A team's own run file: a row for each result, in JSON, JSON Lines, CSV, TSV or xlsx."""
+"""A run file: a row for each result, under the ledger's own names or with inferred meanings."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from msgspec.structs import replace
 
+from ledger.formats import cells, run_notes
 from ledger.formats.case_file import (
     CASE_FIELDS,
+    RepeatedCase,
     allow_list_notes,
     build_case,
     case_id,
     require_few_enough,
 )
-from ledger.formats.layout import EXPECTED, IGNORED, OTHER, Layout
+from ledger.formats.ids import is_derived
+from ledger.formats.layout import Layout
+from ledger.formats.meaning import DECLARED, REMEMBERED, Meaning
 from ledger.formats.other_columns import OtherColumns
 from ledger.formats.parsing import values
-from ledger.formats.parsing.json_rows import Row
+from ledger.formats.parsing.json_rows import place_of
+from ledger.formats.parsing.json_text import storable
 from ledger.formats.parsing.source import Source
 from ledger.formats.parsing.spool import Spool
-from ledger.formats.result_fields import GROUPS, result_converters
-from ledger.model import metrics
+from ledger.formats.result_fields import GROUPS, NUMBER_FIELDS, result_converters
+from ledger.model import limits, metrics
+from ledger.model import vocabulary as known
 from ledger.model.cases import Case, is_prose
-from ledger.model.names import counted, fold, listed, snake
-from ledger.model.runs import CONTRACT_FIELDS, Contract, Details, MetricUse, Result, RunFile, Status
+from ledger.model.names import counted, fold, listed, quoted, snake
+from ledger.model.numbers import from_units
+from ledger.model.runs import (
+    CONTRACT_FIELDS,
+    Contract,
+    Details,
+    Evidence,
+    MetricUse,
+    Result,
+    RunFile,
+    Status,
+)
 
-_NUMBER_FIELDS = {
-    "score": metrics.SCORE,
-    "elapsedMs": metrics.ELAPSED,
-    "firstTokenMs": metrics.FIRST_TOKEN,
-}
+Scores = dict[str, int | None]
+
 _CONTRACT = {fold(field): field for field in CONTRACT_FIELDS}
 _FREE_FORM = frozenset({"other.", "labels.", "metadata", "metadata.", "rewrittenQuery"})
+_SCORE_GROUPS = "scores.", "figures.", "stageTimingsMs."
+_RARE = frozenset({*_SCORE_GROUPS, "error.", "graderError", "graderError."})
+_MOST_VALUES = 5
+
+
+def result_layout(
+    source: Source,
+    numbers: values.Numbers | None = None,
+    meanings: Mapping[str, Meaning] | None = None,
+) -> Layout:
+    return Layout(source, result_converters, groups=GROUPS, numbers=numbers, meanings=meanings)
 
 
 def read_run_file(source: Source) -> RunFile:
-    reader = _RunReader(source, labels=())
-    reader.read(reader.layout.rows())
-    if labels := reader.others.misjudged():
-        reader.layout.problems.raise_any()
-        reader = _RunReader(source, labels)
-        reader.read(reader.layout.rows())
-    return reader.finish()
+    """Reads the ledger's own names and what is declared. It infers nothing."""
+
+    def read(labels: Collection[str]) -> list[RunReader]:
+        reader = RunReader(result_layout(source), labels)
+        for where, row in reader.layout.rows():
+            reader.add(where, row)
+        return [reader]
+
+    return settled(read)[0].finish()
 
 
-class _RunReader:
-    def __init__(self, source: Source, labels: Collection[str]) -> None:
-        self.layout = Layout(source, result_converters, groups=GROUPS)
-        self.others = OtherColumns(self.layout, labels)
+def settled(read: Callable[[Collection[str]], list["RunReader"]]) -> list["RunReader"]:
+    """Reads once, or twice if cells were taken for scores in columns that turn out to be text."""
+    readers = read(())
+    if labels := {name for reader in readers for name in reader.others.misjudged()}:
+        for reader in readers:
+            reader.layout.problems.raise_any()
+        return read(labels)
+    return readers
+
+
+class RunReader:
+    """Gathers one run's rows. With `number_trials`, a case's repeats are its trials."""
+
+    def __init__(
+        self, layout: Layout, labels: Collection[str], *, number_trials: bool = False
+    ) -> None:
+        self.layout, self.others = layout, OtherColumns(layout, labels)
+        # Each label's first few distinct values: enough to tell whether it is constant.
+        self.labels: dict[str, set[str]] = {}
+        self.later_trials: set[tuple[str, int]] = set()
+        self._trials: Counter[str] | None = Counter() if number_trials else None
         self._results = Spool()
         self._cases: dict[str, Case] = {}
         self._first_trial: dict[str, int] = {}
-        self._later_trials: set[tuple[str, int]] = set()
         # How many results have each set of metrics.
         self._shapes: Counter[tuple[str, ...]] = Counter()
-        # Each label's first two distinct values: enough to tell whether it is constant.
-        self._labels: dict[str, set[str]] = {}
+        self._hinted: dict[tuple[str, str], list[str]] = defaultdict(list)
 
-    def read(self, rows: Iterable[Row]) -> None:
-        layout = self.layout
-        for where, row in rows:
-            if (fields := layout.read(where, row)) is None:
-                continue
-            try:
-                if (name := case_id(fields)) is None:
-                    layout.lacks(where, "caseId")
-                else:
-                    self._add(where, name, fields)
-            except ValueError as error:
-                layout.fault(where, "", error)
+    def add(self, where: int | str, row: dict[str, Any]) -> None:
+        if (fields := self.layout.read(where, row)) is None:
+            return
+        try:
+            if (name := case_id(fields)) is None:
+                self.layout.lacks(where, "caseId")
+            else:
+                self._add(where, name, fields)
+        except ValueError as error:
+            self.layout.fault(where, "", error)
 
     def _add(self, where: int | str, name: str, fields: dict[str, Any]) -> None:
         get = fields.get
-        scores = self._scores(where, fields)
+        scores: Scores = get("scores") or {}
+        for field, metric in NUMBER_FIELDS.items():
+            if field in fields:
+                _put(scores, metric, fields[field])
+        if "stageTimingsMs" in fields:
+            for stage, units in fields["stageTimingsMs"].items():
+                _put(scores, metrics.stage_metric(stage), units)
         labels: dict[str, str] = {}
         details = None
+        evidence: tuple[Evidence, ...] = ()
+        if is_rare := not _RARE.isdisjoint(fields):
+            self._grouped_scores(where, fields, scores)
         if not _FREE_FORM.isdisjoint(fields):
             labels, details = self._free_form(where, fields, scores)
+            self._note_declining(name, fields, labels, scores)
+        if is_rare:
+            fields["error"] = _first_given(fields, "error")
+            evidence = _ungraded(scores, _first_given(fields, "graderError"))
         trial = 1 if get("trial") is None else fields["trial"]
-        self._record_case(name, trial, fields, labels)
+        if self._trials is not None:
+            trial = self._trials[name] = self._trials[name] + 1
+        self._record_case(where, name, trial, fields, labels)
         retrieved, context, error = get("retrieved"), get("contextDocumentIds"), get("error")
         if context is None and retrieved is not None:
             context = tuple(dict.fromkeys(item.id for item in retrieved))
@@ -96,58 +150,80 @@ class _RunReader:
             get("citationDocumentIds"),
             {},
             details,
+            evidence,
         )
+        if "question" in fields and is_derived(name):
+            _require_a_result(result, fields["question"], labels)
         self._results.append(result)
         self._shapes[tuple(scores)] += 1
 
-    def _scores(self, where: int | str, fields: dict[str, Any]) -> dict[str, int | None]:
-        scores: dict[str, int | None] = fields.get("scores") or {}
-        for field, metric in _NUMBER_FIELDS.items():
-            if field in fields:
-                _put(scores, metric, fields[field])
-        if "stageTimingsMs" in fields:
-            for stage, units in fields["stageTimingsMs"].items():
-                _put(scores, metrics.stage_metric(stage), units)
-        for group in ("scores.", "stageTimingsMs."):
-            for name, value in fields[group].items() if group in fields else ():
+    def _grouped_scores(self, where: int | str, fields: dict[str, Any], scores: Scores) -> None:
+        for group in _SCORE_GROUPS:
+            for name, value in fields.get(group, {}).items():
                 try:
                     units = self.layout.numbers.units(value)
                 except ValueError as error:
                     self.layout.fault(where, group + name, error)
                     continue
-                if group == "scores.":
+                if group != "stageTimingsMs.":
                     _put(scores, name, units)
                 elif value != "":  # A stage that did not run.
                     _put(scores, metrics.stage_metric(name), units)
-        return scores
 
     def _free_form(
-        self, where: int | str, fields: dict[str, Any], scores: dict[str, int | None]
+        self, where: int | str, fields: dict[str, Any], scores: Scores
     ) -> tuple[dict[str, str], str | None]:
         more, labels, metadata = self.others.sort(where, fields.get("other.", {}))
         for metric, units in more.items():
             _put(scores, metric, units)
         for label, value in fields.get("labels.", {}).items():
-            if spelled := values.text(value):
+            if spelled := cells.as_text(value):
                 labels[snake(label)] = spelled.strip()
         for label, value in labels.items():
-            seen = self._labels.setdefault(label, set())
-            if len(seen) < 2:
+            seen = self.labels.setdefault(label, set())
+            if len(seen) < _MOST_VALUES:
                 seen.add(value)
-        metadata |= fields.get("metadata", {}) | values.fields(fields.get("metadata.", {}))
+        metadata |= fields.get("metadata", {}) | storable(fields.get("metadata.", {}))
         if fields.get("critical") is None and not values.is_nothing(metadata.get("critical")):
             fields["critical"] = values.flag(metadata["critical"])
         return labels, Details(labels, fields.get("rewrittenQuery"), metadata).pack()
 
+    def _note_declining(
+        self, name: str, fields: dict[str, Any], labels: dict[str, str], scores: Scores
+    ) -> None:
+        """Acts on a result whose own labels say that its case must be declined.
+
+        The case is required to abstain only once a run has done so. Otherwise a fault that the
+        baseline already has would block every candidate, on the strength of a column's name.
+        """
+        if "requiredMode" in fields:
+            return
+        described = [pair for pair in labels.items() if known.may_say_must_decline(pair[0])]
+        flags = [pair for pair in described if known.flags_must_decline(*pair)]
+        hints = flags or [pair for pair in described if known.hints_at_declining(pair[1])]
+        if not hints:
+            return
+        if flags and fields.get("responseMode") == "abstain":
+            fields["requiredMode"] = "abstain"
+        else:
+            self._hinted[hints[0]].append(name)
+        # There is no right answer to score against. A gate still sees what a baseline scored.
+        for metric in [metric for metric, units in scores.items() if units is None]:
+            if metric != metrics.SCORE:
+                del scores[metric]
+
     def _record_case(
-        self, name: str, trial: int, fields: dict[str, Any], labels: dict[str, str]
+        self,
+        where: int | str,
+        name: str,
+        trial: int,
+        fields: dict[str, Any],
+        labels: dict[str, str],
     ) -> None:
         if labels or not CASE_FIELDS.isdisjoint(fields):
-            tags = {
-                label: value
-                for label, value in labels.items()
-                if not is_prose(label, value) and fold(label) not in _CONTRACT
-            }
+            tags = {label: value for label, value in labels.items() if _is_tag(label, value)}
+            if (flag := labels.get("expected_answerable")) is not None:
+                tags["answerable"] = flag  # No tag's name may start with `expected`.
             case = build_case(name, fields, tags)
         else:
             case = Case(name)
@@ -155,19 +231,21 @@ class _RunReader:
         if earlier is None:
             self._cases[name], self._first_trial[name] = case, trial
             require_few_enough(self.layout.source, len(self._cases))
-        elif trial == self._first_trial[name] or (name, trial) in self._later_trials:
-            raise ValueError(
-                f"the case {name!r} appears twice (trial {trial}). If these are repeats, number "
-                "them in a `trial` column"
+        elif trial == self._first_trial[name] or (name, trial) in self.later_trials:
+            raise RepeatedCase(
+                f"{self.layout.source.name}: {place_of(where)}: the case {name!r} appears twice "
+                f"(trial {trial}). If these are repeats, number them in a `trial` column"
             )
+        elif trial > limits.MOST_TRIALS:
+            raise ValueError(f"case {name!r}: trials go up to {limits.MOST_TRIALS:,}")
         else:
-            self._later_trials.add((name, trial))
+            self.later_trials.add((name, trial))
             self._cases[name] = merged_case(earlier, case)
 
     def finish(self) -> RunFile:
         layout, source = self.layout, self.layout.source
         contract = {}
-        for label, seen in self._labels.items():
+        for label, seen in self.labels.items():
             if field := _CONTRACT.get(fold(label)):
                 if len(seen) == 1:
                     contract[field] = min(seen)
@@ -176,51 +254,101 @@ class _RunReader:
                         field, f"one run has one, but here are {listed(sorted(seen))}"
                     )
         layout.finish(self._shapes.total())
+        scored, declared = self._counts(), self._declared_labels()
+        judges = [
+            v for n in self.labels.keys() - declared if known.names_judge(n) for v in self.labels[n]
+        ]
         return RunFile(
             source.name,
             source.stem,
             self._cases,
             self._results,
-            {name: MetricUse(expected=not name.startswith("stage.")) for name in self._counts()},
+            {name: MetricUse(expected=not name.startswith("stage.")) for name in scored},
             contract=Contract().updated(contract),
-            labels=tuple(self._labels),
-            notes=(*self._notes(), *allow_list_notes(layout, self._cases)),
+            labels=tuple(self.labels),
+            notes=(*self._notes(scored), *allow_list_notes(layout, self._cases)),
+            columns=tuple(run_notes.column_meanings(layout, self.others, scored, self.labels)),
+            judge=" + ".join(sorted(set(judges)))[: limits.LONGEST_NAME] or None,
         )
 
+    def _declared_labels(self) -> set[str]:
+        """A column that is declared a label is no more than that."""
+        columns = self.layout.columns.values()
+        is_declared = (DECLARED, REMEMBERED).__contains__
+        return {snake(c.name) for c in columns if c.field == "labels" and is_declared(c.why)}
+
     def _counts(self) -> Counter[str]:
+        """How many results have each metric."""
         present: Counter[str] = Counter()
         for shape, results in self._shapes.items():
             present.update(dict.fromkeys(shape, results))
         return present
 
-    def _notes(self) -> Iterable[str]:
-        columns = self.layout.columns.values()
-        known = [
-            c.header if fold(c.header) == fold(c.field + c.name) else f"{c.header} as {c.field}"
-            for c in columns
-            if c.field not in (OTHER, IGNORED) and (not c.name or c.field == EXPECTED)
-        ]
-        ignored = [column.header for column in columns if column.field == IGNORED]
-        for kind, names in (("fields", known), ("text", list(self._labels)), ("ignored", ignored)):
-            if names:
-                yield f"{kind}: {listed(names, 20)}"
-        for metric, present in self._counts().items():
+    def _notes(self, scored: Counter[str]) -> Iterable[str]:
+        texts = [label for label in self.labels if label not in map(snake, scored)]
+        yield from run_notes.field_notes(self.layout.columns.values(), texts)
+        for metric, present in scored.items():
             if (absent := self._shapes.total() - present) and not metric.startswith("stage."):
                 yield f"{metric} is left out of {counted(absent, 'result')}"
-        if any(fold(n) == "knowledgesnapshot" and len(v) > 1 for n, v in self._labels.items()):
+        if any(fold(n) == "knowledgesnapshot" and len(v) > 1 for n, v in self.labels.items()):
             yield (
                 "the results name several knowledge snapshots: --set knowledgeSnapshot=NAME says "
                 "which is current, and `scope_match` then shows the rest"
             )
-        repeats = Counter(name for name, _ in self._later_trials)
+        repeats = Counter(name for name, _ in self.later_trials)
+        if repeats and self._trials is not None:
+            yield f"repeats are stored as trials, for {counted(len(repeats), 'case')}"
         if repeats and (len(repeats) < len(self._cases) or len(set(repeats.values())) > 1):
             yield "the cases have different numbers of trials"
+        if self.layout.numbers.has_negatives:
+            yield from run_notes.sentinel_warnings(self._results)
+        headers = {snake(column.name): column.header for column in self.layout.columns.values()}
+        declared = self._declared_labels()
+        yield from run_notes.decline_warnings(
+            {
+                (headers.get(label, label), value): ids
+                for (label, value), ids in self._hinted.items()
+                if label not in declared
+            }
+        )
 
 
-def _put(scores: dict[str, int | None], metric: str, units: int | None) -> None:
+def _is_tag(label: str, value: str) -> bool:
+    """Users' own words must not become a tag, which can never be erased."""
+    leaf = label.rpartition(".")[2]
+    if is_prose(leaf, value) or known.is_chinese_prose(leaf):
+        return False
+    return fold(label) not in _CONTRACT and not label.startswith("expected_")
+
+
+def _put(scores: Scores, metric: str, units: int | None) -> None:
     if metric in scores:
         raise ValueError(f"the metric {metric!r} is given twice")
     scores[metric] = units
+
+
+def _first_given(fields: dict[str, Any], field: str) -> Any:
+    """The value of a field that several columns may give."""
+    return fields.get(field) or next(filter(None, fields.get(field + ".", {}).values()), None)
+
+
+def _ungraded(scores: Scores, failure: str | None) -> tuple[Evidence, ...]:
+    """Where the judge failed, what it wrote in place of a score measures nothing."""
+    evidence = []
+    for metric in filter(metrics.is_quality, scores) if failure else ():
+        beside = "" if (units := scores[metric]) is None else f", beside {from_units(units)}"
+        evidence.append(Evidence(metric, "grader_error", f"the judge failed: {failure}{beside}"))
+        scores[metric] = None
+    return tuple(evidence)
+
+
+def _require_a_result(result: Result, question: str, labels: dict[str, str]) -> None:
+    """With no id to tell a case by, a footer's text would pass for a question."""
+    is_scored = any(units is not None for units in result.scores.values())
+    if not (is_scored or labels or result.answer or result.retrieved or result.status != "ok"):
+        raise ValueError(
+            f"the row holds only {quoted(question)}: was it cut short, or is it a note?"
+        )
 
 
 def merged_case(first: Case, second: Case) -> Case:

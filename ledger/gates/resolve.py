@@ -19,7 +19,7 @@ def resolve(policy: Policy, comparison: Comparison, declared: metrics.Declared) 
     derived = {name for rows in runs for name, use in rows.metrics.items() if use.scorer}
     groups: dict[str | None, list[str]] = {
         DEFAULT_METRICS: defaults,
-        SCORED_METRICS: sorted(filter(metrics.is_quality, derived)),
+        SCORED_METRICS: sorted(name for name in derived if metrics.is_quality(name, declared)),
     }
 
     def spelled(name: str) -> str:

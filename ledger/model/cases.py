@@ -134,7 +134,19 @@ def is_prose(name: str, value: str) -> bool:
     return len(value) > LONGEST_TAG or name.rpartition("_")[2] in _PROSE
 
 
+class ColumnMeaning(Record, frozen=True):
+    """What a file's column was read as, and why."""
+
+    column: str
+    meaning: str
+    why: str
+    # The metric that it gives, if any.
+    metric: str | None = None
+
+
 class CaseFile(Record, frozen=True):
     source: str
     cases: list[Case]
     notes: tuple[str, ...] = ()
+    columns: tuple[ColumnMeaning, ...] = ()
+    warnings: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 """What look-ups and writes report."""
 
 from ledger.model.assessment import Grounds, Verdict
-from ledger.model.cases import Mode, Role
+from ledger.model.cases import ColumnMeaning, Mode, Role
 from ledger.model.decision import Decision, ResultReport
 from ledger.model.history import History, Replay
 from ledger.model.numbers import Number
@@ -78,6 +78,9 @@ class IngestedRun(Record, frozen=True):
     parent: str | None
     lower_is_better: dict[str, bool]
     notes: list[str]
+    columns: list[ColumnMeaning] = []
+    # The metrics that a policy gates only by naming them, besides timings and costs.
+    figures: list[str] = []
 
 
 class Ingested(Record, frozen=True):
@@ -123,6 +126,7 @@ class SuiteChange(Record, frozen=True):
     warnings: list[str]
     notes: list[str]
     dry_run: bool = False
+    columns: list[ColumnMeaning] = []
 
 
 class Demo(Record, frozen=True):

@@ -79,22 +79,33 @@ def switch(help: str, *, in_cycle: bool = True) -> Option:
 
 Encoding = Annotated[str, Option("text", None, "The text's encoding, if not UTF-8.", "utf-8")]
 HashesOnly = Annotated[bool, switch("Store hashes in place of texts.")]
+LowerIsBetter = Annotated[
+    Sequence[str], Option("texts", "METRICS", "Declare these metrics' direction.", ())
+]
+HigherIsBetter = Annotated[Sequence[str], Option("texts", "METRICS", "Likewise.", ())]
 DRY_RUN = switch("Check and report, but store nothing.", in_cycle=False)
 DryRun = Annotated[bool, DRY_RUN]
 
 
-class Reading(TypedDict, total=False):
-    """How to read a file."""
+class Declaring(TypedDict, total=False):
+    """What a file cannot say about itself."""
 
     columns: Annotated[
         Mapping[str, str],
         pairs("THEIRS=OURS", "Read a column as another field; THEIRS=- ignores it.", "column"),
     ]
     encoding: Encoding
-    sheet: Annotated[str | None, Option("text", "NAME", "The sheet of an xlsx workbook.")]
+    sheet: Annotated[
+        str | None, Option("text", "NAME", "The sheet of a workbook, or the list in JSON or YAML.")
+    ]
     decimal: Annotated[
         str | None, Option((".", ","), None, "The decimal mark, if it is ambiguous.")
     ]
+
+
+class Reading(Declaring, total=False):
+    """How to read a file."""
+
     format: str | None
     progress: Progress | None
 
@@ -113,10 +124,8 @@ class Describing(TypedDict, total=False):
         str | datetime | None,
         Option("text", "ISO_DATE", "When the run was made, to backfill old ones.", in_cycle=False),
     ]
-    lower_is_better: Annotated[
-        Sequence[str], Option("texts", "METRICS", "Declare these metrics' direction.", ())
-    ]
-    higher_is_better: Annotated[Sequence[str], Option("texts", "METRICS", "Likewise.", ())]
+    lower_is_better: LowerIsBetter
+    higher_is_better: HigherIsBetter
     cutoffs: Annotated[Sequence[int], Option("counts", "K,K", "For recall@k and its kin.", (5, 10))]
     relevance_level: Annotated[int, Option("count", "GRADE", "The lowest relevant grade.", 1)]
     hashes_only: HashesOnly
@@ -128,10 +137,38 @@ _FORMATS = (
 )
 
 
-class Ingesting(Describing, Reading, total=False):
+class DeclaringResults(TypedDict, total=False):
+    """What a file of results cannot say about itself."""
+
+    split_by: Annotated[
+        str | None, Option("text", "COLUMN", "Make a run for each value of this column.")
+    ]
+    missing: Annotated[
+        Sequence[Figure | str],
+        Option("repeated", "VALUE", "A value, such as -1, that means unmeasured.", ()),
+    ]
+
+
+class ReadingRuns(Reading, DeclaringResults, total=False):
+    """How to read a file of results."""
+
+
+class Ingesting(Describing, ReadingRuns, total=False):
     partial: Annotated[bool, switch("Accept an incomplete run; absent cases count as missing.")]
     add_cases: Annotated[bool, switch("Add cases that the suite lacks, and adopt changed ones.")]
     format: Annotated[str | None, Option("text", "FORMAT", _FORMATS, name="from")]
+
+
+class Remembering(Declaring, DeclaringResults, total=False):
+    """Changes to what a suite remembers."""
+
+    lower_is_better: LowerIsBetter
+    higher_is_better: HigherIsBetter
+    forget: Annotated[
+        Sequence[str],
+        Option("repeated", "NAME", "Forget this column, an option such as missing, or all.", ()),
+    ]
+    cases: Annotated[bool, switch("Change how files of cases are read, not files of results.")]
 
 
 class Gating(TypedDict, total=False):

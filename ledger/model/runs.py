@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from ledger.model.cases import Case, Mode
+from ledger.model.cases import Case, ColumnMeaning, Mode
 from ledger.model.digests import Erased, from_json, stored_form, to_json
 from ledger.model.names import revision_label
 from ledger.model.record import Record
@@ -133,6 +133,9 @@ class RunFile(Record, frozen=True):
     # The names of the labels that its results carry.
     labels: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    columns: tuple[ColumnMeaning, ...] = ()
+    # The judge that the file names in its own words. A stated judgeVersion outranks it.
+    judge: str | None = None
 
 
 class Run(Record, frozen=True):

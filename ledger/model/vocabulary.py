@@ -123,9 +123,10 @@ POSITIONS = _names("idx index no num number row row_id line_number question_numb
 # Ids that change with every run.
 RUN_IDS = _terms("trace span run request response session experiment execution job batch message")
 # What tells apart two cases with one id.
+TURNS = _names("turn turn_id turn_index turn_number 轮次")
 KEY_PARTS = _names("""
-    turn turn_id turn_index turn_number step task task_name subject subset dataset category type
-    topic domain language lang section 轮次 类别 分类 类型 数据集
+    step task task_name subject subset dataset category type topic domain language lang section
+    类别 分类 类型 数据集
 """)
 TRIALS = _names("""
     repeat repetition repetition_number rep repeat_index attempt epoch seed iteration trial_id
@@ -135,13 +136,14 @@ SYSTEMS = _terms("""
     model llm system strategy method approach variant pipeline config configuration retriever
     reranker provider experiment arm mode setting setup version engine agent backend chunker
     chunking technique condition prompt_name prompt_id prompt_variant generator architecture
-    模型 系统 策略 方法 方案 配置 版本 模式 实验
+    模型 系统 策略 方法 方案 配置 版本 模式 实验 modelo modèle modell 모델 버전 モデル модель
 """)
 METRIC_NAMES = _names("metric metric_name evaluator scorer criterion dimension 指标 维度")
-TOTALS = _names("""
-    total totals grand_total sum average averages avg mean overall summary aggregate median std
-    合计 总计 平均 平均值 平均分 均值 汇总 总体 总平均
-""")
+_TOTAL = re.compile(
+    r"[\W_]*(?:(?:grand|totals?|sum|averages?|avg|means?|overall|summary|aggregate|median|std"
+    r"|合计|总计|总?平均[值分]?|均值|汇总|总体)[\W_]*){1,3}(?:scores?|n ?= ?\d+|(?<=[(（]).*)?\W*",
+    re.IGNORECASE,
+)
 
 # Which column is which field.
 
@@ -245,12 +247,17 @@ PROSE_ENDINGS = _terms("""
     note notes comment comments reason reasoning rationale remarks explanation justification
     备注 理由 原因 说明 评语 分析
 """)
+# Columns that wait for a person to fill them.
+BY_PEOPLE = _terms("manual human reviewer 人工")
 # Names under which words are a verdict.
-VERDICTS = _terms("verdict judgment judgement outcome 判定 结论 评级 等级")
+VERDICTS = _terms("""
+    verdict judgment judgement grade rating score correctness quality faithfulness relevance
+    groundedness accuracy correct 判定 评级 评分 得分 正确 准确性 相关性
+""")
 # Names under which words such as `correct` are a class, and no grade.
 CLASSES = _terms("""
     category type kind class group tag topic intent difficulty sentiment language lang split
-    answer prediction predicted 类别 分类 类型 难度
+    answer prediction predicted cache route sex gender 类别 分类 类型 难度
 """)
 
 # How a file is nested.
@@ -299,6 +306,8 @@ LEVELS = {
     **dict.fromkeys(_names("low poor 低 差"), "0"),
 }
 UNGRADED = _names("error judge_error parse_error unknown skipped skip timeout 未评 跳过 异常")
+RAN = _names("ok success succeeded successful completed complete done finished 成功 完成 已完成")
+CRASHED = _names("error errored exception crashed timeout cancelled 异常 超时 出错")
 ABSTAINS = _names("abstain refuse refusal decline reject no_answer 拒答 拒绝")
 ANSWERS_IT = _names("answer respond 回答")
 DATASET_SPLITS = _names("train test val validation dev eval 训练集 测试集 验证集")
@@ -330,6 +339,65 @@ def terms(name: str) -> tuple[str, ...]:
         found.append("_".join(parts[:length]))
         parts = parts[length:]
     return tuple(found)
+
+
+def word(cell: object) -> str:
+    """A short cell as the lists of words spell it; any other cell gives an empty string."""
+    if not isinstance(cell, str) or len(cell) > 40:
+        return ""
+    return bare(cell) or bare(cell.strip("[]")) or cell.strip().removesuffix("\ufe0f")
+
+
+def truth(cell: object) -> bool | None:
+    """True or false, if the cell is a flag."""
+    spelled = str(cell).strip().removesuffix(".0")
+    if spelled in ("0", "1"):
+        return spelled == "1"
+    return True if word(spelled) in TRUE else False if word(spelled) in FALSE else None
+
+
+def is_total(cell: object) -> bool:
+    """Whether it names a row of totals, as `Average`, `TOTAL (n=20)` and `平均值:` do."""
+    return isinstance(cell, str) and len(cell) < 50 and _TOTAL.fullmatch(cell) is not None
+
+
+def flags_must_decline(name: str, cell: object) -> bool:
+    """Whether a flag, such as `answerable: false`, says that the case must be declined."""
+    leaf = bare(name.rpartition(".")[2])
+    return truth(cell) is (leaf in MUST_DECLINE) and leaf in (*MUST_DECLINE, *MUST_ANSWER)
+
+
+def hints_at_declining(cell: str) -> bool:
+    """Whether a category, such as `negative_refusal`, suggests it."""
+    found = terms(cell) if len(cell) <= 40 else ()
+    return not DECLINE_HINTS.isdisjoint(found) and NEGATION.isdisjoint(found)
+
+
+@lru_cache(maxsize=4096)
+def may_say_must_decline(name: str) -> bool:
+    """Whether a result's column of this name describes its case, as a flag or a category does."""
+    leaf = bare(name.rpartition(".")[2])
+    is_category = ends_in(name, CLASSES) and "answer" not in leaf and "route" not in leaf
+    return is_category or leaf in (*MUST_DECLINE, *MUST_ANSWER, *BEHAVIOURS)
+
+
+def names_judge(name: str) -> bool:
+    return bare(name) in JUDGES or bare(name.rpartition(".")[2]) in JUDGES
+
+
+def names_system(name: str) -> bool:
+    """Whether a column of this name says which system gave a result."""
+    found = [
+        term for term in terms(name) if term not in ("name", "id", "type", "used", "名", "名称")
+    ]
+    return not SYSTEMS.isdisjoint(found[-1:]) and not names_judge(name) and FAULT.isdisjoint(found)
+
+
+def is_chinese_prose(name: str) -> bool:
+    """Whether a Chinese name says that the column holds an answer or a remark."""
+    if name.isascii():
+        return False
+    return bare(name) in (*REFERENCES, *ANSWERS, *QUESTIONS) or ends_in(name, PROSE_ENDINGS)
 
 
 def ends_in(name: str, endings: frozenset[str]) -> bool:

@@ -22,6 +22,7 @@ from ledger.model.numbers import shown
 from ledger.reports.data import Row
 from ledger.reports.history_pages import MOST_ROWS
 from ledger.reports.page import Bullets, Command, Facts, Heading, Page, Paragraph, Table, Title
+from ledger.reports.reading_pages import columns_table
 from ledger.reports.verdict_words import grounds_text, overridden
 
 _DRY = "Dry run: nothing was stored."
@@ -29,11 +30,17 @@ _DRY = "Dry run: nothing was stored."
 
 def directions(runs: Sequence[IngestedRun]) -> list[str]:
     lower = {metric: low for run in runs for metric, low in run.lower_is_better.items()}
-    return [
+    figures = list({metric: None for run in runs for metric in run.figures})
+    lines = [
         f"{'Lower' if is_lower else 'Higher'} is better: {listed(names, 30)}."
         for is_lower in (False, True)
-        if (names := [metric for metric, low in lower.items() if low == is_lower])
+        if (
+            names := [
+                metric for metric, low in lower.items() if low == is_lower and metric not in figures
+            ]
+        )
     ]
+    return [*lines, f"Plain figures, not gated: {listed(figures, 30)}."] if figures else lines
 
 
 def ingested_page(ingested: Ingested) -> Page:
@@ -53,6 +60,7 @@ def ingested_page(ingested: Ingested) -> Page:
         lines.append(f"The policy of suite {ingested.suite} is {ingested.policy}.")
     if ingested.dry_run:
         lines.append(_DRY)
+        page = [*columns_table(column for run in ingested.runs for column in run.columns), *page]
     return [*page, Paragraph(" ".join(lines))] if lines else page
 
 
@@ -60,7 +68,11 @@ def suite_change_page(change: SuiteChange) -> Page:
     changes = {"added": change.added, "revised": change.revised, "retired": change.retired}
     parts = [f"{len(ids):,} {what}" for what, ids in changes.items() if ids]
     summary, dry = ", ".join(parts) or "nothing changed", _DRY if change.dry_run else ""
-    return [Paragraph(f"Suite {change.suite}, version {change.version}: {summary}. {dry}")]
+    columns = columns_table(change.columns if change.dry_run else ())
+    return [
+        *columns,
+        Paragraph(f"Suite {change.suite}, version {change.version}: {summary}. {dry}"),
+    ]
 
 
 def _flags(case: CaseSummary) -> str:

@@ -15,6 +15,7 @@ from ledger.model.dashboard import Dashboard
 from ledger.model.decision import Decision, Promotion, ResultReport
 from ledger.model.errors import LedgerError
 from ledger.model.fixture_report import Check
+from ledger.model.reading import SuiteReading
 from ledger.model.record import Record
 from ledger.reports import (
     audit_page,
@@ -30,6 +31,7 @@ from ledger.reports.decision_page import decision_page, gate_rows
 from ledger.reports.demo_page import demo_page
 from ledger.reports.draft_pages import drafted_page
 from ledger.reports.page import Command, Page, Paragraph
+from ledger.reports.reading_pages import reading_page, reading_rows
 
 
 def _rows_of(field: str) -> Callable[[Any], list[data.Row]]:
@@ -58,6 +60,7 @@ VIEWS: dict[object, View] = {
     Collected: View(collect_page, _one_row),
     Cycle: View(cycle_page.cycle_page, cycle_page.step_rows),
     Drafted: View(drafted_page, _rows_of("drafts"), row=DraftSummary),
+    SuiteReading: View(reading_page, reading_rows),
     history.History: View(history_pages.history_page, _rows_of("runs"), row=history.HistoryEntry),
     history.Trend: View(history_pages.trend_page, _rows_of("runs"), row=history.TrendPoint),
     listings.CaseListing: View(

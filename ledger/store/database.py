@@ -18,7 +18,7 @@ __all__ = ["DAMAGE", "REVISIONS", "Connection", "Database", "IntegrityError"]
 DAMAGE = LedgerError, NoResultFound, LookupError, TypeError, ValueError, AttributeError
 
 # Oldest first. Listed here so that opening a current ledger need not import Alembic.
-REVISIONS = ("ledger_0001",)
+REVISIONS = ("ledger_0001", "ledger_0002")
 
 
 class Database:
@@ -27,6 +27,7 @@ class Database:
     def __init__(self, location: str | os.PathLike[str] | Backend, revision: str = "") -> None:
         """With `revision`, it is made at and kept at that earlier schema."""
         self._wanted = revision or REVISIONS[-1]
+        self._copy: tuple[object, Database | None] | None = None
         self.backend = location if isinstance(location, Backend) else backend_for(location)
 
     def read(self) -> AbstractContextManager[Connection]:
@@ -58,6 +59,10 @@ class Database:
     @contextmanager
     def _transaction(self, *, write: bool, create: bool, keep: bool = True) -> Iterator[Connection]:
         with self.explained():
+            if not (write and keep) and (copy := self._upgraded_copy()):
+                with copy._transaction(write=write, create=False, keep=False) as connection:
+                    yield connection
+                return
             with self.backend.engine(create=create).connect() as connection:
                 self.backend.begin(connection, write=write)
                 revision = self._revision(connection)
@@ -75,6 +80,17 @@ class Database:
                     connection.commit()
             if write and keep:
                 self.backend.after_write()
+
+    def _upgraded_copy(self) -> "Database | None":
+        """An older ledger that cannot be written is read through a temporary, upgraded copy."""
+        backend = self.backend
+        if not isinstance(backend, Sqlite) or (state := backend.read_only_state()) is None:
+            return None
+        if self._copy is None or self._copy[0] != state:
+            with backend.engine(create=False).connect() as connection:
+                is_older = self._revision(connection) not in (None, self._wanted)
+            self._copy = state, Database(backend.temporary_copy()) if is_older else None
+        return self._copy[1]
 
     def _revision(self, connection: Connection) -> str | None:
         """None for an empty database. Anything unknown is refused before a byte is written."""

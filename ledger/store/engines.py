@@ -2,8 +2,11 @@
 
 import os
 import re
+import shutil
 import sqlite3
+import tempfile
 import time
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import closing
@@ -108,6 +111,7 @@ def _sqlite_engine() -> Engine:
 
 class Sqlite(Backend):
     placeholder = "?"
+    is_temporary = False
 
     def __init__(self, path: Path | None) -> None:
         """With no path, a ledger in memory that lasts for one transaction."""
@@ -183,7 +187,29 @@ class Sqlite(Backend):
                 raise LedgerError(f"{self.name}: cannot be copied to {target}: {why}") from None
 
     def before_upgrade(self, revision: str) -> None:
-        self.backup(Path(f"{self.path}.before-upgrade-{revision}"))
+        if self.read_only_state() is not None:
+            raise LedgerError(f"{self.name}: it is read-only; nothing was stored")
+        if not self.is_temporary:
+            self.backup(Path(f"{self.path}.before-upgrade-{revision}"))
+
+    def read_only_state(self) -> object:
+        """None if the file can be written. Otherwise, a value that changes when the file does."""
+        if self.path is None or not self.path.is_file():
+            return None
+        path = self.path.resolve()
+        if os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
+            return None
+        files = (file.stat() for file in (path, Path(f"{path}-wal")) if file.exists())
+        return [(stat.st_mtime_ns, stat.st_size) for stat in files if stat.st_size]
+
+    def temporary_copy(self) -> "Sqlite":
+        """It goes by this ledger's name, and is removed when nothing refers to it."""
+        folder = tempfile.mkdtemp(prefix="ledger-")
+        copy = Sqlite(Path(folder, "copy.db"))
+        copy.name, copy.is_temporary = self.name, True
+        weakref.finalize(copy, shutil.rmtree, folder, ignore_errors=True)
+        self.backup(Path(folder, "copy.db"))
+        return copy
 
     def after_write(self) -> None:
         """Turns WAL on, so that readers can work during a write. By now it is surely a ledger."""

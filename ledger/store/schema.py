@@ -315,6 +315,13 @@ suite_policy = _table(
     _column("name", str),
     *_link("policy_id", "policy"),
 )
+suite_reading = _table(
+    "suite_reading",
+    "suite_id number",
+    *_link("suite_id", "suite"),
+    _column("number"),
+    _column("body", str),
+)
 fixture = _table(
     "fixture",
     "id",

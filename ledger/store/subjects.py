@@ -23,6 +23,7 @@ Action = Literal[
     "decision",
     "promotion",
     "erasure",
+    "reading",
 ]
 
 
@@ -108,6 +109,10 @@ _KINDS: dict[Action, tuple[Callable[[], Query], str]] = {
     "run": (_runs, "{0}@{1}"),
     "direction": (_directions, "{0} #{1}"),
     "policy": (_policies, "{0} #{1}"),
+    "reading": (
+        lambda: _of(t.suite_reading, t.suite_reading.c.number, t.suite_reading.c.body),
+        "#{0}",
+    ),
     "calibration": (_calibrations, "{0}@{1}"),
     "fixture": (_fixtures, "#{0}"),
     "decision": (_decisions, "{0}"),

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, select
 
+from ledger.model.names import spelled_as
 from ledger.model.record import Record
 from ledger.store import journal
 from ledger.store import schema as t
 from ledger.store.bulk import Batch, Names, insert_row, mapping, names_in, next_number, record_of
+from ledger.store.readings import suite_readings
 
 
 class Suite(Record, frozen=True):
@@ -58,11 +60,15 @@ def metric_keys(connection: Connection, suite_key: int) -> dict[str, int]:
     return names_in(connection, t.metric, suite_key)
 
 
-def declared_directions(connection: Connection, suite_key: int) -> dict[str, bool]:
-    """Whether lower is better, for each metric that the suite was told about. The newest stands."""
+def declared_directions(connection: Connection, suite_key: int) -> dict[str, bool | None]:
+    """Whether lower is better, for each metric that the suite was told about. None is a figure."""
     query = select(t.metric.c.name, t.metric_direction.c.lower_is_better).join(t.metric_direction)
     query = query.where(t.metric.c.suite_id == suite_key).order_by(t.metric_direction.c.number)
-    return mapping(connection, query)
+    declared: dict[str, bool | None] = mapping(connection, query)
+    if figures := suite_readings(connection, suite_key).runs.figures:
+        names = metric_keys(connection, suite_key)
+        declared |= {spelled_as(figure, names) or figure: None for figure in figures}
+    return declared
 
 
 def declare_directions(connection: Connection, suite_key: int, lower: Mapping[str, bool]) -> None:

@@ -15,6 +15,7 @@ from sqlalchemy import Engine, event
 from ledger import Ledger, LedgerError
 from ledger.store.database import Database
 from ledger.store.suites import ensure_suite
+from tests.compatibility.recorded import as_released
 from tests.support import EXAMPLE, contents, refused, spawn, sql, write_rows, write_scores
 
 forking = multiprocessing.get_context("fork")
@@ -169,6 +170,36 @@ def test_a_ledger_in_a_read_only_folder_can_be_read_but_not_written():
     folder.chmod(0o755)
     shutil.rmtree(folder)
     assert visitor.exitcode == 0
+
+
+@pytest.mark.parametrize(("folder_mode", "file_mode"), [(0o555, 0o666), (0o777, 0o444)])
+def test_an_older_ledger_that_is_read_only_is_read_through_a_copy(folder_mode, file_mode):
+    folder = Path(tempfile.mkdtemp())
+    file = folder / "ledger.db"
+    as_released("ledger_0001", file)
+    shutil.copy(file, "writable.db")
+
+    def read(book):
+        return book.decisions(), book.replay("latest")
+
+    def as_a_visitor():
+        if os.geteuid() == 0:
+            os.setuid(65534)
+        book = Ledger(file)
+        assert read(book) == expected
+        with refused(f"{file}: it is read-only"):
+            book.retire_cases("any")
+
+    expected, before = read(Ledger("writable.db")), file.read_bytes()
+    file.chmod(file_mode)
+    folder.chmod(folder_mode)
+    visitor = forking.Process(target=as_a_visitor)
+    visitor.start()
+    visitor.join()
+    folder.chmod(0o755)
+    left = file.read_bytes(), list(folder.glob("*before-upgrade*"))
+    shutil.rmtree(folder)
+    assert (visitor.exitcode, *left) == (0, before, [])
 
 
 @pytest.mark.parametrize("seed", range(12))

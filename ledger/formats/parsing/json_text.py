@@ -13,7 +13,7 @@ from ledger.model.names import quoted
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_TOO_DEEP = f"nested more than {limits.DEEPEST_NESTING} levels deep"
+TOO_DEEP = f"nested more than {limits.DEEPEST_NESTING} levels deep"
 
 
 class BadJson(ValueError):
@@ -94,7 +94,7 @@ def parse_from(text: str, start: int) -> tuple[Any, int]:
             f"not valid JSON: {why}", line=line, column=0 if cut else error.colno
         ) from None
     except RecursionError:
-        raise BadJson(_TOO_DEEP) from None
+        raise BadJson(TOO_DEEP) from None
     except BadJson:
         raise
     except (ValueError, ArithmeticError):
@@ -126,7 +126,7 @@ def _faults(value: Any, path: str) -> Iterator[tuple[str, str]]:
 def storable(value: Any, depth: int = 0) -> Any:
     """Free-form metadata as plain JSON values. Raises ValueError past the nesting limit."""
     if depth > limits.DEEPEST_NESTING:
-        raise ValueError(_TOO_DEEP)
+        raise ValueError(TOO_DEEP)
     if isinstance(value, dict):
         return {str(key): storable(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):

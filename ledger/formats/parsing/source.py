@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -9,23 +10,33 @@ import weakref
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import IO, Any, TextIO, cast
 
 from ledger.formats.parsing import json_text
 from ledger.model import limits
 from ledger.model.errors import LedgerError
-from ledger.model.options import Reading, with_defaults
+from ledger.model.options import Reading, ReadingRuns, with_defaults
+from ledger.model.reading import FileReading
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv")
+_YAML_SUFFIXES = (".yaml", ".yml")
+_YAML_OPENING = re.compile(r"^ *- +\w+: ", re.MULTILINE)
+
+
+class NotText(LedgerError):
+    """The file is not in the encoding that it was read with."""
 
 
 class Source:
     def __init__(self, location: str | os.PathLike[str], options: Reading | None = None) -> None:
-        self.options = with_defaults(Reading, {})
-        self.options.update(options or {})
+        self.options = with_defaults(ReadingRuns, {})
+        self.options.update(cast(ReadingRuns, options or {}))
+        if isinstance(self.options["missing"], str | int | float | Decimal):
+            self.options["missing"] = [self.options["missing"]]
         self.is_stdin = os.fspath(location) == "-"
         self.name = "stdin" if self.is_stdin else os.fspath(location)
         self.name = self.name.encode(errors="replace").decode()
@@ -33,6 +44,8 @@ class Source:
         self.stem, self.suffix = Path(self.name).stem, self.path.suffix.lower()
         # The `--column` names that this file turned out to have.
         self.mapped: set[str] = set()
+        # What the suite remembers, less what this command's options say otherwise.
+        self.memory = FileReading()
         try:
             codecs.lookup(self.options["encoding"])
             "".encode(self.options["encoding"])
@@ -52,6 +65,16 @@ class Source:
             weakref.finalize(self, self.path.unlink, missing_ok=True)
             shutil.copyfileobj(stream, copy)
 
+    def recall(self, memory: FileReading) -> None:
+        self.memory = memory
+        self.options["columns"] = memory.columns | dict(self.options["columns"])
+        self.options["missing"] = [*memory.missing, *self.options["missing"]]
+
+    def use_encoding(self, encoding: str) -> None:
+        self.options["encoding"] = encoding
+        for cached in ("opening", "document", "_first_line"):
+            vars(self).pop(cached, None)
+
     def place(self, line: int) -> int | str:
         """How errors name the row on this line of a JSON Lines file."""
         return line
@@ -66,9 +89,9 @@ class Source:
         except OSError as error:
             raise self.error(f"cannot be read: {error.strerror or error}") from None
         except UnicodeError:
-            raise self.error(
-                f"not {self.options['encoding']} text. Save it as UTF-8, or name its encoding with "
-                "--encoding (such as cp1252, gb18030 or utf-16)"
+            raise NotText(
+                f"{self.name}: not {self.options['encoding']} text. Save it as UTF-8, or name its "
+                "encoding with --encoding (such as cp1252, gb18030 or utf-16)"
             ) from None
 
     @contextmanager
@@ -124,8 +147,14 @@ class Source:
         return [member.filename for member in members]
 
     @property
+    def is_yaml(self) -> bool:
+        if self.suffix or self.is_zip:
+            return self.suffix in _YAML_SUFFIXES
+        return _YAML_OPENING.search(self.opening, 0, 1_000) is not None
+
+    @property
     def is_json(self) -> bool:
-        if self.is_zip or self.suffix in _TABLE_SUFFIXES:
+        if self.is_zip or self.suffix in _TABLE_SUFFIXES + _YAML_SUFFIXES:
             return False
         return self.suffix in _JSON_SUFFIXES or self.opening.startswith(("{", "["))
 
@@ -133,6 +162,10 @@ class Source:
     def document(self) -> Any:
         """The whole file as one JSON value, with every fraction a Decimal."""
         try:
+            if self.is_yaml and not self.is_json:
+                from ledger.formats.parsing import yaml_text
+
+                return yaml_text.parse(self.whole_text())
             return json_text.parse(self.whole_text())
         except json_text.BadJson as error:
             raise self.error(error.message, error.place()) from None

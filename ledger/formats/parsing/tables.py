@@ -1,19 +1,21 @@
 """Rows from CSV, TSV and xlsx files, as people and spreadsheets save them."""
 
 import csv
+import io
 import re
+import shlex
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from functools import cached_property, reduce
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 from ledger.formats.parsing.json_rows import Row, place_of
-from ledger.formats.parsing.source import Source
-from ledger.model import limits
+from ledger.formats.parsing.source import NotText, Source
+from ledger.model import limits, vocabulary
 from ledger.model.errors import LedgerError, Problems
-from ledger.model.names import fold, listed, quoted, suggest
+from ledger.model.names import listed, quoted, suggest
 
 Cells = tuple[int | str, list[Any]]
 # How many known fields a row would name if it were the header; 0 if it cannot be.
@@ -22,10 +24,10 @@ HeaderScore = Callable[[list[str]], int]
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50
 _RULE = re.compile(r"[-=_:+| ]{3,}")
-_TOTALS = {"total", "totals", "grandtotal", "sum", "average", "avg", "mean", "合计", "总计", "平均"}
 _DECIMAL = re.compile(r"[-+]?(\d+)([.,])(\d+)")
 
 _CELL_WITH_VALUE = re.compile(rb"""c [^>]*?r=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
+_ERROR_CELL = re.compile(rb"""(<(?:\w+:)?c (?:[^<>]* )?)t=["']e["']""")
 
 csv.field_size_limit(limits.LONGEST_RECORD)
 
@@ -40,16 +42,24 @@ class Table:
     """Finds the delimiter or sheet, and the header under any title, by the names in it."""
 
     def __init__(self, source: Source, score: HeaderScore) -> None:
-        self._source, self.delimiter = source, ""
+        self._source, self._score, self.delimiter = source, score, ""
         if source.is_zip:
             self._find_sheet(score)
         else:
             self._find_delimiter(score)
 
+    def _is_header_like(self, row: list[Any], header: list[Any]) -> bool:
+        """Whether the row is another header of the same table, as when files are concatenated."""
+        names = [cell.strip() for cell in row if isinstance(cell, str) and cell.strip()]
+        shared = sum(name in header for name in names)
+        is_alike = shared >= max(2, len([cell for cell in row if cell != ""]) / 2)
+        return is_alike and self._score(names) > 0
+
     def _find_delimiter(self, score: HeaderScore) -> None:
         opening = list(islice(self._source.lines(), _HEADER_WITHIN))
         if any("\0" in line for line in opening[:1]):
-            raise self._source.error("not UTF-8 text. If it is UTF-16, pass --encoding utf-16")
+            why = "not UTF-8 text. If it is UTF-16, pass --encoding utf-16"
+            raise NotText(f"{self._source.name}: {why}")
         rows = [
             (delimiter, index, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
             for index, line in enumerate(opening)
@@ -61,7 +71,9 @@ class Table:
             raise self._source.error("the file is empty")
         if not score(best[2]):
             raise NoHeader(max((row[2] for row in rows), key=len))
-        self.delimiter, skipped = best[0], best[1]
+        self.delimiter, header = best[0], [cell.strip() for cell in best[2]]
+        alike = (r for r in rows if r[0] == self.delimiter and self._is_header_like(r[2], header))
+        skipped = next(alike, best)[1]
         self._cells: Callable[[], Iterable[Cells]] = lambda: self._csv_cells(skipped)
 
     def _csv_cells(self, skipped: int) -> Iterator[Cells]:
@@ -84,47 +96,78 @@ class Table:
         for name in sheets if wanted is None else [wanted]:
             scores = [score([str(c) for c in row]) for _, row in sheets[name][:_HEADER_WITHIN]]
             if any(scores):
-                found[name] = sheets[name][scores.index(max(scores)) :]
+                best = scores.index(max(scores))
+                header = sheets[name][best][1]
+                alike = (
+                    at for at in range(best) if self._is_header_like(sheets[name][at][1], header)
+                )
+                found[name] = sheets[name][next(alike, best) :]
+        if (remembered := self._source.memory.sheet) in found:
+            found = {remembered: found[remembered]}
         if len(found) > 1:
-            raise self._source.error(f"several sheets hold rows ({listed(found)}): pass --sheet")
+            hint = f"name one, as in --sheet {shlex.quote(next(iter(found)))}"
+            raise self._source.error(f"several sheets hold rows ({listed(found)}): {hint}")
         if not found:
             rows = (row for sheet in sheets.values() for _, row in sheet)
             raise NoHeader([str(cell) for cell in next(filter(any, rows), [])])
         self._cells = lambda: next(iter(found.values()))
 
-    def rows(self, problems: Problems) -> Iterator[Row]:
-        """Blank cells are empty strings. A first column with no name is an index, and left out."""
-        cells = iter(self._cells())
-        where, names = next(cells)
+    @cached_property
+    def header(self) -> list[str]:
+        return [str(name).strip() for name in next(iter(self._cells()))[1]]
+
+    def _checked(self, where: int | str, names: list[Any]) -> list[str]:
         header = [str(name).strip() for name in names]
-        repeated = {name for name in header if name and header.count(name) > 1}
-        if repeated or len(header) > limits.MOST_FIELDS:
-            why = f"the column {listed(sorted(repeated))} appears twice" if repeated else ""
-            raise self._source.error(why or f"over {limits.MOST_FIELDS:,} columns", place_of(where))
-        unnamed = [at for at, name in enumerate(header) if not name and at]
-        last: Cells | None = None
+        if len(header) > limits.MOST_FIELDS:
+            raise self._source.error(f"over {limits.MOST_FIELDS:,} columns", place_of(where))
+        if repeated := {name for name in header if name and header.count(name) > 1}:
+            why = f"the column {listed(sorted(repeated))} appears twice"
+            raise self._source.error(why, place_of(where))
+        return header
+
+    def rows(self, problems: Problems) -> Iterator[Row]:
+        """As `all_rows`, for readers that refuse a closing row of totals."""
+        last: Row = "", {}
+        for last in self.all_rows(problems):
+            yield last
+        where, row = last
+        first = next((cell for cell in row.values() if cell != ""), "")
+        if vocabulary.is_total(first):
+            problems.add(
+                place_of(where),
+                f"the last row, {quoted(first)}, looks like a summary. Remove it or, if it "
+                "is a case, move it up",
+            )
+
+    def all_rows(self, problems: Problems, names: list[str] | None = None) -> Iterator[Row]:
+        """Blank cells are empty strings. A first column with no name is an index, and left out.
+
+        `names` take the place of the header's own.
+        """
+        cells = iter(self._cells())
+        where, written = next(cells)
+        header = self._checked(where, names or written)
         for where, row in cells:
             filled = [cell for cell in row if cell != ""]
             if not filled or self._is_decoration(filled, len(row) < len(header)):
                 continue
-            stray = [row[at] for at in (*unnamed, *range(len(header), len(row))) if at < len(row)]
-            if stray := [cell for cell in stray if cell != ""]:
-                problems.add(
-                    place_of(where),
-                    f"the cell {quoted(stray[0])} is under no column name. Name its column, or "
-                    f"quote the cell that holds a {self.delimiter or 'separator'!r}",
-                )
+            if filled[0] in header and self._is_header_like(row, header):
+                header = self._checked(where, names or row)
                 continue
-            last = where, filled
+            if len(row) > len(header) or "" in header:
+                named = zip_longest(header[1:], row[1:], fillvalue="")
+                if stray := [cell for name, cell in named if not name and cell != ""]:
+                    problems.add(
+                        place_of(where),
+                        f"the cell {quoted(stray[0])} is under no column name. Name its column, "
+                        f"or quote the cell that holds a {self.delimiter or 'separator'!r}",
+                    )
+                    continue
             fields = dict(zip(header, row + [""] * (len(header) - len(row)), strict=False))
-            fields.pop("", None)
+            # An index may be all that names a row of totals.
+            if vocabulary.is_total(index := fields.pop("", None)):
+                fields = {"": index} | fields
             yield where, fields
-        if last and fold(str(last[1][0])).rstrip(":") in _TOTALS:
-            problems.add(
-                place_of(last[0]),
-                f"the last row, {quoted(last[1][0])}, looks like a summary. Remove it or, if it "
-                "is a case, move it up",
-            )
 
     @staticmethod
     def _is_decoration(filled: list[Any], short: bool) -> bool:
@@ -158,7 +201,7 @@ def read_workbook(source: Source) -> dict[str, list[Cells]]:
     try:
         if max(_areas(source), default=0) > limits.MOST_CELLS:
             raise ValueError(f"a sheet spans over {limits.MOST_CELLS:,} cells: save it as CSV")
-        with source.path.open("rb") as stream:
+        with _errors_as_text(source) as stream:
             book = CalamineWorkbook.from_filelike(stream)
             sheets = {
                 name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
@@ -173,6 +216,17 @@ def read_workbook(source: Source) -> dict[str, list[Cells]]:
         ]
         for name, rows in sheets.items()
     }
+
+
+def _errors_as_text(source: Source) -> io.BytesIO:
+    """A copy of the workbook in which a cell such as `#REF!` is text, since it would read blank."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(source.path) as archive, zipfile.ZipFile(copy, "w") as out:
+        for name in dict.fromkeys(archive.namelist()):
+            content = archive.read(name)
+            out.writestr(name, _ERROR_CELL.sub(rb'\1t="str"', content))
+    copy.seek(0)
+    return copy
 
 
 def _areas(source: Source) -> Iterator[int]:

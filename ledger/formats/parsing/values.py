@@ -2,9 +2,10 @@
 
 import ast
 import re
+import shlex
 import unicodedata
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from typing import Any, TypeVar
 
@@ -15,6 +16,9 @@ from ledger.model.names import fold, listed, quoted
 from ledger.model.numbers import UNIT, to_units
 
 T = TypeVar("T")
+
+# Stands for the decimal marks of a file that gives no reason to trust either.
+EITHER_MARK = "?"
 
 _NUMERIC = int, Decimal, float
 _NOTHING = {"", "nan", "n/a", "na", "#n/a", "<na>", "null", "none", "-", "–", "—"}
@@ -28,6 +32,12 @@ _NUMBER_WITH_UNIT = re.compile(
     r"|inf|infinity)|\([\d.,]+\)|[\d.,]+-",
     re.IGNORECASE,
 )
+# A number as PyTorch, NumPy or ragas prints it.
+_WRAPPED = re.compile(
+    r"(?:tensor|array|(?:np|numpy)\.\w+|Decimal|MetricResult)"
+    r"\((?:value=)?\[?'?([-+\w.]+)'?\]?(?:,.*)?\)",
+    re.DOTALL,
+)
 _STRING_LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 _LIST_SEPARATORS = (
     re.compile(r"[\r\n]+"),
@@ -39,6 +49,10 @@ _LIST_SEPARATORS = (
 
 class NotANumber(ValueError):
     """Text, as opposed to a number that is out of range or ambiguous."""
+
+
+class NotAChoice(ValueError):
+    """A word that its field does not have, so the column may well mean something else."""
 
 
 def is_nothing(value: object) -> bool:
@@ -79,7 +93,7 @@ def optional(convert: Callable[[Any], T]) -> Callable[[Any], T | None]:
 def flag(value: object) -> bool:
     spelled = str(value).strip().lower()
     if spelled not in _FLAGS:
-        raise ValueError(f"expected true or false (or yes, no, 1, 0), got {quoted(value)}")
+        raise NotAChoice(f"expected true or false (or yes, no, 1, 0), got {quoted(value)}")
     return _FLAGS[spelled]
 
 
@@ -91,29 +105,46 @@ def choice(spellings: Mapping[str, T]) -> Callable[[object], T | None]:
             return None
         if fold(str(value)) not in spellings:
             known = listed(list(dict.fromkeys(map(str, spellings.values()))))
-            raise ValueError(
-                f"expected one of {known}; got {quoted(value)}. If the column means something "
-                "else, rename it with --column"
-            )
+            raise NotAChoice(f"expected one of {known}; got {quoted(value)}")
         return spellings[fold(str(value))]
 
     return convert
 
 
 class Numbers:
-    """Reads scores. `marks` says which decimal marks the rest of the file uses."""
+    """Reads scores. `marks` gives the decimal marks that the rest of the file uses, and `missing`
+    the numbers or words that stand for no score.
+    """
 
-    def __init__(self, marks: Callable[[], set[str]] = set, *, point_is_safe: bool = True) -> None:
+    def __init__(
+        self,
+        marks: Callable[[], set[str]] = set,
+        *,
+        point_is_safe: bool = True,
+        missing: Iterable[object] = (),
+    ) -> None:
         self._marks, self._point_is_safe = marks, point_is_safe
+        self.has_negatives = False
+        self._missing: set[Decimal | str] = set()
+        self.add_missing(missing)
+
+    def add_missing(self, markers: Iterable[object]) -> None:
+        self._missing.update(map(_as_marker, markers))
 
     def units(self, value: object) -> int | None:
         """The number in units of 1e-9, or None if the cell is blank."""
+        if self._missing and _as_marker(value) in self._missing:
+            return None
         if isinstance(value, _NUMERIC):
             try:
-                return to_units(value)
+                units = to_units(value)
             except ValueError:
                 if value == value:  # Only NaN is unequal to itself.
                     raise
+                return None
+            if units < 0:
+                self.has_negatives = True
+            return units
         if is_nothing(value):
             return None
         if not isinstance(value, str):
@@ -124,20 +155,35 @@ class Numbers:
         if match := _NUMBER.fullmatch(spelled):
             if match[2] and could_be_grouped(match[1] or "0", match[3]):
                 self._require_decimal(match[2], value)
-            return to_units(Decimal(spelled.replace(",", ".")))
+            return self.units(Decimal(spelled.replace(",", ".")))
         if spelled.lower() in _TRUTHS:
             return _TRUTHS[spelled.lower()] * UNIT
-        raise NotANumber(f"expected a number, got {quoted(value)}. Leave it empty if unmeasured")
+        if wrapped := _WRAPPED.fullmatch(spelled):
+            return self.units(wrapped[1])
+        raise NotANumber(f"expected a number, got {quoted(value)}. {if_unmeasured(value)}")
 
     def _require_decimal(self, mark: str, value: str) -> None:
         if mark == "." and self._point_is_safe:
             return
         marks = self._marks()
-        if marks != {mark} and (mark == "," or marks == {","}):
+        if marks != {mark} and (mark == "," or marks in ({","}, {EITHER_MARK})):
             raise ValueError(
                 f"{quoted(value)} could be a decimal or thousands. Write it without a thousands "
                 f"separator or, if it is a decimal, pass --decimal '{mark}'"
             )
+
+
+def _as_marker(value: object) -> Decimal | str:
+    """`-1`, `-1.0` and `"-1"` are one marker, and so are `ERROR` and `error`."""
+    spelled = str(value).strip()
+    return Decimal(spelled.replace(",", ".")) if _NUMBER.fullmatch(spelled) else spelled.casefold()
+
+
+def if_unmeasured(value: str) -> str:
+    """What to do about a word that stands for no score."""
+    if len(value) > 60 or not value.isprintable():
+        return "Leave it empty if unmeasured"
+    return f"If that means unmeasured, pass --missing {shlex.quote(value)}"
 
 
 def looks_numeric(value: str) -> bool:
@@ -166,6 +212,31 @@ def structure(value: object) -> Any:
     if "'" in spelled or '"' in spelled or spelled[0] == "{":
         return _literal(spelled)
     return _split(spelled[1:-1]) if spelled[0] == "[" else value
+
+
+def structure_if_any(value: object) -> Any:
+    """Like `structure`, but text that merely starts like a list or object stays text."""
+    try:
+        return structure(value)
+    except ValueError:
+        return value
+
+
+def members(value: object) -> dict[str, Any] | None:
+    """An object's members, even if a cell spells it. A list of named records counts as one."""
+    value = structure_if_any(value)
+    if not isinstance(value, list):
+        return value if isinstance(value, dict) else None
+    named: dict[str, Any] = {}
+    for item in value:
+        keys = (key for key in ("name", "key", "metric") if isinstance(item.get(key), str))
+        key = next(keys, None) if isinstance(item, dict) else None
+        if key is None:
+            return None
+        if item[key] in named:  # A second opinion must not replace the first.
+            item = item | {key: f"{item[key]} ({len(named) + 1})"}
+        named[item[key]] = {name: part for name, part in item.items() if name != key}
+    return named
 
 
 def _literal(spelled: str) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ledger.formats.ids import id_for_input
 from ledger.formats.parsing.source import Source
 from ledger.formats.tools import tool_run as tool
 from ledger.formats.tools.tool_run import ToolFile, ToolRun
@@ -164,7 +165,7 @@ def _read_tests(
                 name = tool.id_for_title(test.name) if uses[test.name] == 1 else None
             if name is None and question is None:
                 raise ValueError("the test case has no input, and no name of its own")
-            name = name or tool.id_for_input(question)
+            name = name or id_for_input(question)
             spans = _spans(file, place, test)
             scores, evidence = _scores(test, _metrics(test, spans), directions)
             error = _trace_error(spans)

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ledger.formats.ids import id_for_input, is_derived, short_hash
 from ledger.formats.parsing.source import Source
 from ledger.formats.tools import tool_run as tool
 from ledger.formats.tools.promptfoo_file import (
@@ -20,7 +21,6 @@ from ledger.formats.tools.promptfoo_file import (
     repeats_of,
 )
 from ledger.formats.tools.promptfoo_grades import OVERALL, Grade, read_grades
-from ledger.formats.tools.signatures import is_derived
 from ledger.formats.tools.tool_run import ToolFile, ToolRun
 from ledger.model import metrics
 from ledger.model.cases import Case
@@ -120,7 +120,7 @@ def _named_case(row: Row) -> Case:
     # A context var holds what was retrieved, which varies by run, so it is left out of the id.
     inputs = {k: v for k, v in inputs.items() if fold(k) not in ("context", "contexts")} or inputs
     whole = next(iter(inputs.values())) if len(inputs) == 1 else inputs
-    name = _given_id(test) or tool.id_for_input(whole)
+    name = _given_id(test) or id_for_input(whole)
     question = tool.as_text(whole or None if asked is None else asked)
     return tool.described_case(name, question, test.metadata)
 
@@ -137,7 +137,7 @@ def _with_cases(file: ToolFile, rows: list[PlacedRow]) -> Iterator[tuple[PlacedR
             suffixes = _id_suffixes([row for (_, row), _ in group])
             for (placed, case), suffix in zip(group, suffixes, strict=True):
                 if suffix and is_derived(name):
-                    yield placed, replace(case, id=tool.id_for_input(name + suffix))
+                    yield placed, replace(case, id=id_for_input(name + suffix))
                 elif suffix:
                     full_id = tool.id_for_title(f"{name}[{suffix}]")
                     yield placed, replace(case, id=full_id, family=name)
@@ -150,13 +150,13 @@ def _id_suffixes(rows: list[Row]) -> list[str]:
 
     def brief(value: object) -> str:
         spelled = tool.as_text(value) or ""
-        return spelled if len(spelled) <= 16 else tool.short_hash(spelled)
+        return spelled if len(spelled) <= 16 else short_hash(spelled)
 
     inputs = [{key: brief(value) for key, value in _inputs(row).items()} for row in rows]
     keys = sorted({key for given in inputs for key in given})
     varying = [key for key in keys if len({given.get(key) for given in inputs}) > 1]
     suffixes = [",".join(f"{key}={given.get(key, '')}" for key in varying) for given in inputs]
-    checks = [tool.short_hash(row.test_case and row.test_case.assertions) for row in rows]
+    checks = [short_hash(row.test_case and row.test_case.assertions) for row in rows]
     kinds = Counter(suffix for suffix, _ in set(zip(suffixes, checks, strict=True)))
     return [
         f"{suffix},assert={check}".lstrip(",") if kinds[suffix] > 1 else suffix

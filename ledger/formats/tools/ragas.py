@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ledger.formats.case_file import build_case
+from ledger.formats.ids import id_for_input
 from ledger.formats.layout import Convert, Layout
 from ledger.formats.other_columns import OtherColumns
 from ledger.formats.parsing import values
@@ -147,7 +148,7 @@ def _add(
         raise ValueError(
             f"the row holds only {quoted(question)}: was it cut short, or is it a note?"
         )
-    name = name or tool.id_for_input(question)
+    name = name or id_for_input(question)
     metadata = details.metadata | fields.get("metadata", {})
     metadata |= values.fields(fields.get("metadata.", {}))
     noted = tool.described_case(name, question, metadata)

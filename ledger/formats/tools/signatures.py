@@ -17,7 +17,6 @@ FORMAT = "format"
 TREC_RUN = "TREC run"
 BEIR_HEADER = ["query-id", "corpus-id", "score"]
 
-_DERIVED = re.compile(r"input:[0-9a-f]{12}")
 _NUMBER = r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|inf|nan)"
 _TREC_RUN = re.compile(
     rf"\S+\s+(Q0(\s+\S+){{2}}|\d\s+\S+(\s+{_NUMBER}){{2}})\s+\S.*", re.I | re.ASCII
@@ -37,11 +36,6 @@ _RAGAS_INPUTS = {"contexts", "retrievedcontexts", "groundtruth", "groundtruths"}
 _RAGAS_MEANS = {"metric", "score"}, {"metric", "value"}, {"metric", "mean"}
 _HEADINGS = _IDS | _OURS | _RAGAS_METRICS | _RAGAS_INPUTS
 _HEADINGS |= {"userinput", "question", "query", "response", "answer", "score", "metric"}
-
-
-def is_derived(case_id: str) -> bool:
-    """Whether the id is a hash of the case's input, which a reader makes when a case has no id."""
-    return _DERIVED.fullmatch(case_id) is not None
 
 
 def _document(source: Source) -> dict[str, Any]:
@@ -83,7 +77,7 @@ def is_junit(source: Source) -> bool:
 
 def _first_line(source: Source) -> str:
     """The first line that is not a comment, or nothing if the file cannot be in TREC's form."""
-    if source.is_zip or source.is_json or source.suffix == ".csv":
+    if source.is_zip or source.is_json or source.is_yaml or source.suffix == ".csv":
         return ""
     lines = (line.strip() for line in source.opening.splitlines())
     return next((line for line in lines if line and not line.startswith("#")), "")[:2_000]
@@ -119,7 +113,7 @@ def column_names(source: Source) -> set[str]:
 
 
 def is_ragas(source: Source) -> bool:
-    names = column_names(source)
+    names = set() if source.is_yaml else column_names(source)
     scored = not names.isdisjoint(_RAGAS_METRICS)
     if not names.isdisjoint(_OURS) or any(name.startswith("scores.") for name in names):
         return False

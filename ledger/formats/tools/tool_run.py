@@ -1,23 +1,22 @@
 """Helpers for the readers of other tools' files: ids, cases, scores, and building a run."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from decimal import Decimal
-from hashlib import sha256
 from typing import Any, TypeVar
 
 import msgspec
 
 from ledger.formats.case_file import require_few_enough, tags_from
+from ledger.formats.ids import is_derived, short_hash
 from ledger.formats.parsing import values
 from ledger.formats.parsing.json_text import storable
 from ledger.formats.parsing.source import Source
 from ledger.formats.parsing.spool import Spool
 from ledger.formats.result_fields import id_for_text, retrieved_item
 from ledger.formats.run_file import merged_case
-from ledger.formats.tools.signatures import FORMAT, is_derived
+from ledger.formats.tools.signatures import FORMAT
 from ledger.model import limits
 from ledger.model.cases import EXPECTED, LONGEST_TAG, Case
 from ledger.model.digests import to_json
@@ -38,16 +37,6 @@ _CONTEXT_KEYS = "retrievedcontexts", "retrievalcontext", "contexts", "context", 
 # The tag that keeps a value of `critical` which is neither true nor false.
 _ODD_CRITICAL = "metadata.critical"
 _NOT_TAGS = {*_ID_KEYS, *_CONTEXT_KEYS, "critical", "role", "tags", ""}
-
-
-def short_hash(value: object) -> str:
-    spelled = value if isinstance(value, str) else to_json(storable(value))
-    return sha256(unicodedata.normalize("NFC", " ".join(spelled.split())).encode()).hexdigest()[:12]
-
-
-def id_for_input(value: object) -> str:
-    """An id made from the input, the same in every tool. A hash, since ids cannot be redacted."""
-    return f"input:{short_hash(value)}"
 
 
 def id_for_title(title: str) -> str:

@@ -77,7 +77,7 @@ def show_run(workspace: Workspace, name: str) -> RunReport:
 
 
 def _metric(
-    rows: RunRows, metric: str, cells: Sequence[Cell], declared: dict[str, bool]
+    rows: RunRows, metric: str, cells: Sequence[Cell], declared: metrics.Declared
 ) -> RunMetric:
     value, ordered = trend_value(cells), sorted(c for c in cells if not isinstance(c, Gap))
     p50, p95 = (from_units(percentile(ordered, Fraction(p))) if ordered else None for p in (50, 95))

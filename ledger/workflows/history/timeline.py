@@ -49,7 +49,7 @@ class RunBesideParent:
         self.run, self.own, self._parent, self._timeline = own.rows.run, own, parent, timeline
         self.parent = parent.rows.run if parent else None
         self.metrics = own.metrics | (parent.metrics if parent else set())
-        self.tracked = timeline.chosen or metrics.default_metrics(self.metrics)
+        self.tracked = timeline.chosen or metrics.default_metrics(self.metrics, timeline.declared)
         self.judge_changed = bool(
             self.parent and self.parent.contract.judge != self.run.contract.judge
         )
@@ -99,7 +99,7 @@ class Timeline:
         self.chosen = [
             self._metric(name) for name in ([chosen] if isinstance(chosen, str) else chosen)
         ]
-        self._declared = declared_directions(connection, suite.key)
+        self.declared = declared_directions(connection, suite.key)
         self._lower: dict[str, bool] = {}
         only = next(iter(self.case_list.positions)) if case_id else None
         self._wordings = wordings(connection, {run.version_key for run in self.runs}, only)
@@ -118,7 +118,7 @@ class Timeline:
 
     def is_lower_better(self, metric: str) -> bool:
         if metric not in self._lower:
-            self._lower[metric] = metrics.is_lower_better(metric, self._declared)
+            self._lower[metric] = metrics.is_lower_better(metric, self.declared)
         return self._lower[metric]
 
     def reworded(self, then: Run, now: Run) -> set[str]:
@@ -145,4 +145,6 @@ class Timeline:
             return set(self.chosen) or None
         stored = run_metrics(self.connection, [run.key for run in self.runs])
         pairs = ({*stored[run.key], *stored[run.parent_key or 0]} for run in runs)
-        return {metric for names in pairs for metric in metrics.default_metrics(names)}
+        return {
+            metric for names in pairs for metric in metrics.default_metrics(names, self.declared)
+        }

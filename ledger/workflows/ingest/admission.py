@@ -6,6 +6,7 @@ from itertools import chain
 from msgspec.structs import replace
 
 from ledger.formats.tools.signatures import FORMAT
+from ledger.model import vocabulary
 from ledger.model.cases import NO_EXPECTATIONS, RELEASE_ROLES, Case, is_prose
 from ledger.model.digests import Erased, text_hash
 from ledger.model.errors import Problems
@@ -81,7 +82,13 @@ def admit(connection: Connection, suite: Suite, file: RunFile, options: Ingestin
         facts[CHANGED_INPUTS] = listed(found.ids[_REWORDED])
         why = "an id's input has changed, so a gate would pair different questions"
         notes.append(Note(WARNING, why))
-    revised = found.revised if add_cases else []
+    revised = list(
+        {c.id: c for c in found.declined + (found.revised if add_cases else [])}.values()
+    )
+    if found.declined:
+        notes.append(
+            f"declined, and so must be from now on: {listed([c.id for c in found.declined])}"
+        )
     if unknown or revised or version is None:
         changes = chain((file.cases[name].with_defaults() for name in unknown), revised)
         note = f"from {file.source}"
@@ -110,15 +117,22 @@ _REWORDED = "the question or expectations differ from the suite's for"
 class _Differences(Record, frozen=True):
     ids: dict[str, list[str]]
     revised: list[Case]
+    # Cases that the suite's own tags say must be declined, and that a run now first declines.
+    declined: list[Case]
 
 
 def _differences(
     connection: Connection, version: Version | None, file: RunFile, names: list[str]
 ) -> _Differences:
-    found = _Differences({}, [])
+    found = _Differences({}, [], [])
     for chunk in chunks(names):
         for name, stored in read_cases(connection, version, chunk).items():
             given = file.cases[name]
+            if given.required_mode == "abstain" != stored.required_mode:
+                tags = stored.tags.items() & given.tags.items()
+                if any(vocabulary.flags_must_decline(*tag) for tag in tags):
+                    stored = replace(stored, required_mode="abstain")
+                    found.declined.append(stored)
             for kind in _compare(given, stored):
                 found.ids.setdefault(kind, []).append(name)
             if (revised := _tightened(given, stored)) != stored:

@@ -1,21 +1,29 @@
-"""Fits a tool's run to the suite, where the file alone cannot say which cases it answers."""
+"""Fits a run to the suite, where the file alone cannot say which cases it answers."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from msgspec.structs import replace
 
-from ledger.formats.tools.signatures import FORMAT, TREC_RUN, is_derived
+from ledger.formats.ids import is_derived, looks_random
+from ledger.formats.tools.signatures import FORMAT, TREC_RUN
+from ledger.model import vocabulary
 from ledger.model.cases import Case
 from ledger.model.digests import Erased, text_hash
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.names import counted, listed, spelled_as
 from ledger.model.options import Describing
-from ledger.model.runs import Result, RunFile
+from ledger.model.runs import Details, Result, Run, RunFile
 from ledger.model.text_match import normalize
+from ledger.store.baselines import promoted_run
 from ledger.store.cases import read_cases
 from ledger.store.database import Connection
+from ledger.store.results import read_results
+from ledger.store.runs import runs_in
 from ledger.store.suites import Suite, current_version, declared_directions
+from ledger.workflows.ingest.facts import split_facts
+from ledger.workflows.ingest.store_run import stated_directions
 
 
 class Questions:
@@ -36,11 +44,35 @@ class Questions:
 
 
 def aligned(connection: Connection, suite: Suite, file: RunFile) -> RunFile:
-    is_trec = file.facts.get(FORMAT) == TREC_RUN
-    if not is_trec and not (FORMAT in file.facts and any(map(is_derived, file.cases))):
+    is_trec, first = file.facts.get(FORMAT) == TREC_RUN, next(iter(file.cases.values()))
+    version = current_version(connection, suite.key)
+    has_hashes = (first.question or FORMAT in file.facts) and any(map(is_derived, file.cases))
+    is_unknown = first.question and not read_cases(connection, version, [first.id])
+    if not (is_trec or has_hashes or is_unknown):
         return file
-    cases = read_cases(connection, current_version(connection, suite.key))
+    cases = read_cases(connection, version)
     return _graded_topics(file, cases, suite) if is_trec else _named_by_question(file, cases)
+
+
+def with_judge(
+    connection: Connection, suite: Suite, file: RunFile, options: Describing, base: Run | None
+) -> RunFile:
+    """The judge that a file names becomes its judgeVersion, unless one is stated or `base` has."""
+    is_stated = "judgeVersion" in split_facts(options["facts"])[0] or file.contract.judge_version
+    if file.judge is None or is_stated or (base and base.contract.judge_version):
+        return file
+    # A run that an earlier release stored has its judge as a label alone, and stays comparable.
+    earlier = promoted_run(connection, suite.key) or next(
+        reversed(runs_in(connection, [suite.key])), None
+    )
+    if earlier and earlier.contract.judge_version is None:
+        results = read_results(connection, earlier, islice(file.cases, 20))
+        labels = (
+            pair for result in results for pair in Details.unpack(result.details).labels.items()
+        )
+        if {value for name, value in labels if vocabulary.names_judge(name)} == {file.judge}:
+            return file
+    return replace(file, contract=file.contract.updated({"judgeVersion": file.judge}))
 
 
 def require_same_directions(
@@ -48,11 +80,10 @@ def require_same_directions(
 ) -> None:
     """Refuses a metric whose direction differs from the suite's: losses would look like gains."""
     declared, problems = declared_directions(connection, suite.key), Problems(file.source)
-    given = options["lower_is_better"], options["higher_is_better"]
-    stated = [name for names in given for name in ([names] if isinstance(names, str) else names)]
+    stated = stated_directions(options)
     for metric, lower in file.lower_is_better.items():
         known = spelled_as(metric, declared)
-        if known and declared[known] != lower and not spelled_as(metric, stated):
+        if known and declared[known] is (not lower) and not spelled_as(metric, stated):
             here, there = ("lower", "higher") if lower else ("higher", "lower")
             problems.add(
                 f"metric {metric!r}",
@@ -77,13 +108,22 @@ def _graded_topics(file: RunFile, cases: dict[str, Case], suite: Suite) -> RunFi
 
 
 def _named_by_question(file: RunFile, cases: dict[str, Case]) -> RunFile:
-    """Gives a case with no id the id of the suite's only case with the same question."""
-    named = Questions(c for c in cases.values() if c.id not in file.cases and not is_derived(c.id))
-    found = {
-        name: same[0]
-        for name, case in file.cases.items()
-        if is_derived(name) and name not in cases and len(same := named.asking(case.question)) == 1
-    }
+    """Gives a case the id of the suite's only one with its question, if either has no real id."""
+    absent = {name: case for name, case in cases.items() if name not in file.cases}
+    asked, is_all_new = Questions(absent.values()), len(absent) == len(cases)
+    found = {}
+    for name in (name for name in file.cases if name not in cases):
+        question = (file.cases[name].question or "").strip()
+        same = asked.asking(file.cases[name].question)
+        if is_derived(name):
+            # `--column question=caseId` once made the question itself the id.
+            same = [question] if question in absent else [n for n in same if not is_derived(n)]
+        elif not is_all_new:
+            continue
+        elif not looks_random(name):
+            same = list(filter(is_derived, same))
+        if len(same) == 1:
+            found[name] = same[0]
     claims = Counter(found.values())
     found = {theirs: ours for theirs, ours in found.items() if claims[ours] == 1}
     if not found:

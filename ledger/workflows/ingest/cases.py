@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from ledger.formats.detect import read_cases as read_case_source
-from ledger.formats.tools.signatures import is_derived
+from ledger.formats.ids import is_derived
 from ledger.model.cases import RELEASE_ROLES, Case, CaseFile
 from ledger.model.digests import Erased
 from ledger.model.errors import LedgerError, Problems
@@ -18,6 +18,7 @@ from ledger.store.database import Connection
 from ledger.store.suites import Suite, current_version, versions
 from ledger.store.version_writer import write_version
 from ledger.workflows.ingest.alignment import Questions
+from ledger.workflows.ingest.memory import recall, remember
 from ledger.workflows.ingest.reading import read_each
 from ledger.workflows.workspace import Workspace, version_of
 
@@ -31,7 +32,7 @@ def add_cases(
     hashes_only: bool = False,
     dry_run: bool = False,
 ) -> SuiteChange:
-    found = read_each(files, reading, read_case_source)
+    found = read_each(files, reading, read_case_source, recall(workspace, reading, of_cases=True))
     cases = _combined(found)
     with workspace.database.write(create=True, dry_run=dry_run) as connection:
         suite = workspace.suite_to_write(connection, [case.id for case in cases])
@@ -39,8 +40,13 @@ def add_cases(
         change = revise_suite(
             connection, suite, cases, note, overwrite=overwrite, hashes_only=hashes_only
         )
+        remember(connection, suite, reading, of_cases=True)
     notes = [f"{file.source}: {note}" for file in found for note in file.notes]
-    return replace(change, notes=notes, dry_run=dry_run)
+    warnings = [f"{file.source}: {warning}" for file in found for warning in file.warnings]
+    columns = [column for file in found for column in file.columns]
+    return replace(
+        change, notes=notes, warnings=warnings + change.warnings, dry_run=dry_run, columns=columns
+    )
 
 
 def _combined(files: Iterable[CaseFile]) -> list[Case]:

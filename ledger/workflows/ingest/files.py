@@ -15,16 +15,18 @@ from ledger.model.listings import Ingested, IngestedRun
 from ledger.model.names import listed
 from ledger.model.options import File, Ingesting, Rows, with_defaults
 from ledger.model.policy import NamedPolicy
+from ledger.model.reading import FIGURES
 from ledger.model.runs import MetricUse, Result, RunFile
 from ledger.store.database import Connection
 from ledger.store.policies import adopt_policy
 from ledger.store.suites import Suite, all_suites
 from ledger.workflows.decide.policies import pinned
 from ledger.workflows.ingest.admission import admit
-from ledger.workflows.ingest.alignment import aligned, require_same_directions
+from ledger.workflows.ingest.alignment import aligned, require_same_directions, with_judge
 from ledger.workflows.ingest.extend import extend_run
 from ledger.workflows.ingest.facts import timestamp
 from ledger.workflows.ingest.fixtures import store_fixture
+from ledger.workflows.ingest.memory import forget_figures, recall, remember
 from ledger.workflows.ingest.reading import read_each
 from ledger.workflows.ingest.store_run import settle_directions, store_run
 from ledger.workflows.workspace import DEFAULT_SUITE, Workspace
@@ -57,7 +59,9 @@ def ingest(
             raise source.error("a policy or fixture changes the rules, so only a person ingests it")
         return found
 
-    contents = [content for found in read_each(files, options, read) for content in found]
+    # A file of further scores comes from another tool, so the suite's memory is not about it.
+    memory = None if extend else recall(workspace, options)
+    contents = [content for found in read_each(files, options, read, memory) for content in found]
     runs = _named([content for content in contents if isinstance(content, RunFile)], name, extend)
     if not extend and all(run.date for run in runs):  # So that each descends from the one before.
         runs.sort(key=lambda run: timestamp(run.date or "", f"{run.source}: the date"))
@@ -77,8 +81,9 @@ def ingest(
         for file in runs:
             parent = workspace.run(connection, options["parent"]) if options["parent"] else None
             require_same_directions(connection, suite, file, options)
-            if extend:
-                base = workspace.run(connection, extend)
+            base = workspace.run(connection, extend) if extend else None
+            file = with_judge(connection, suite, file, options, base)
+            if base:
                 done.append(extend_run(connection, suite, base, file, options, parent))
                 extend = f"{done[-1].name}@{done[-1].revision}"  # The next file builds on this one.
             else:
@@ -89,6 +94,10 @@ def ingest(
             if isinstance(content, NamedPolicy):
                 adopt_policy(connection, suite.key, pinned(connection, suite, content))
                 policy = content.name
+        if runs:
+            figures = {k: v for k, v in options["columns"].items() if v.startswith(FIGURES)}
+            remember(connection, suite, {"columns": figures} if extend else options)
+        forget_figures(connection, suite, options)
         return Ingested(
             suite.name, settle_directions(connection, suite, options, done), policy, dry_run
         )
@@ -197,6 +206,7 @@ def _merged(shards: list[RunFile]) -> RunFile:
         lower_is_better={m: low for shard in shards for m, low in shard.lower_is_better.items()},
         incomplete=next(filter(None, (shard.incomplete for shard in shards)), None),
         positional_ids=any(shard.positional_ids for shard in shards),
+        judge=" + ".join(sorted({shard.judge for shard in shards if shard.judge})) or None,
         labels=tuple({label: None for shard in shards for label in shard.labels}),
         notes=tuple({note: None for shard in shards for note in shard.notes}),
     )

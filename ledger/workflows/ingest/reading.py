@@ -4,23 +4,36 @@ from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import TypeVar
 
-from ledger.formats.parsing.source import Source
+from ledger.formats.parsing.source import NotText, Source
 from ledger.model.errors import LedgerError
 from ledger.model.options import File, Reading, Rows
+from ledger.model.reading import FileReading
 
 T = TypeVar("T")
 
 
 def read_each(
-    files: Sequence[File | Rows], options: Reading, read: Callable[[Source], T]
+    files: Sequence[File | Rows],
+    options: Reading,
+    read: Callable[[Source], T],
+    memory: FileReading | None = None,
 ) -> list[T]:
+    """`memory` is what the suite remembers, for whatever the options leave unsaid."""
     if not files:
         raise LedgerError("name at least one file")
     found, problems, mapped = [], list[str](), set[str]()
     for number, file in enumerate(files, 1):
         try:
             source = _source(file, options, "rows" if len(files) == 1 else f"rows #{number}")
-            found.append(read(source))
+            if memory:
+                source.recall(memory)
+            try:
+                found.append(read(source))
+            except NotText:
+                if source.memory.encoding is None:
+                    raise
+                source.use_encoding(source.memory.encoding)
+                found.append(read(source))
             mapped |= source.mapped
         except LedgerError as error:
             problems += error.problems
@@ -30,7 +43,10 @@ def read_each(
 
 
 def unused_columns(options: Reading, mapped: set[str]) -> list[str]:
-    return [f"--column {c}: no file has it" for c in options.get("columns", {}) if c not in mapped]
+    unused = [f"--column {c}" for c in options.get("columns", {}) if c not in mapped]
+    if (column := options.get("split_by")) and column not in mapped:
+        unused.append(f"--split-by {column}")
+    return [f"{option}: no file has it" for option in unused]
 
 
 def _source(given: File | Rows, options: Reading, name_for_rows: str) -> Source:

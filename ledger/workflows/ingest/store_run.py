@@ -1,12 +1,13 @@
 """The one path by which a run enters the ledger: it is scored and stored here."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain
+from typing import Any
 
 from msgspec.structs import replace
 
 from ledger.model import metrics
-from ledger.model.cases import Case
+from ledger.model.cases import Case, ColumnMeaning
 from ledger.model.digests import text_hash
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.listings import IngestedRun
@@ -87,11 +88,18 @@ def store_run(
         actual_parent.label if actual_parent else None,
         dict.fromkeys(sorted(run_metrics(connection, [run.key])[run.key]), False),
         [*file.notes, *admission.notes],
+        list(file.columns),
     )
 
 
+def stated_directions(options: Mapping[str, Any]) -> list[str]:
+    """The metrics whose direction these options declare."""
+    given = options["lower_is_better"], options["higher_is_better"]
+    return [name for names in given for name in ([names] if isinstance(names, str) else names)]
+
+
 def settle_directions(
-    connection: Connection, suite: Suite, options: Describing, runs: Iterable[IngestedRun]
+    connection: Connection, suite: Suite, options: Mapping[str, Any], runs: Iterable[IngestedRun]
 ) -> list[IngestedRun]:
     """Record what the user declared, once every metric is known, and report each direction."""
     known = [*metric_keys(connection, suite.key), *metrics.SIGNALS]
@@ -112,8 +120,36 @@ def settle_directions(
     for run in runs:
         lower = {m: metrics.is_lower_better(m, declared) for m in run.lower_is_better}
         warnings = [assumed_direction(m) for m in lower if metrics.may_be_a_fault(m, declared)]
-        settled.append(replace(run, lower_is_better=lower, notes=[*run.notes, *warnings]))
+        settled.append(
+            replace(
+                run,
+                lower_is_better=lower,
+                notes=[*run.notes, *warnings],
+                columns=list(_with_metrics(run, declared)),
+                figures=[m for m in lower if metrics.kind_of(m, declared) is metrics.Kind.FIGURE],
+            )
+        )
     return settled
+
+
+def _with_metrics(run: IngestedRun, declared: metrics.Declared) -> Iterator[ColumnMeaning]:
+    """The run's columns, with each metric's kind. A metric may also have no column of its own."""
+    columns = {spelled_as(c.metric or "", run.lower_is_better) for c in run.columns}
+    others = [ColumnMeaning(m, "", "", m) for m in run.lower_is_better if m not in columns]
+    for column in (*run.columns, *others):
+        if (metric := spelled_as(column.metric or "", run.lower_is_better)) is None:
+            if column.meaning != "scores":  # Its members are among the others.
+                yield column
+            continue
+        kind, word = metrics.kind_of(metric, declared), metrics.named_kind(metric)[1]
+        why = (
+            f"its name has the word {word!r}"
+            if word
+            else "it holds numbers, and its name says no more"
+        )
+        why = "declared, by you or by its format" if metric in declared else why
+        named = "" if metric == column.column else f"{metric}: "
+        yield ColumnMeaning(column.column, named + kind.value, column.why or why, metric)
 
 
 def _require_distinct(name: str, runs: Iterable[Run]) -> None:

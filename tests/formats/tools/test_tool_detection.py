@@ -74,9 +74,8 @@ def test_a_teams_own_file_is_never_taken_for_a_tools(text):
 
 def test_from_overrides_the_content(lite):
     file = write("a.csv", "question,response,m\nq,a,1")
-    with refused("no column is 'caseId'"):
-        lite.ingest(file)
-    assert lite.ingest(file, format="Ragas").runs[0].stored
+    assert "read as ragas" not in lite.ingest(file).runs[0].notes
+    assert "read as ragas" in lite.ingest(file, format="Ragas").runs[0].notes
     with refused("the formats are", "promptfoo"):
         lite.ingest(file, format="mlflow")
 

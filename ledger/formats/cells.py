@@ -1,0 +1,115 @@
+"""Turns a cell, as a team or a platform writes it, into what its field expects."""
+
+import re
+from decimal import Decimal
+from typing import Any
+
+from ledger.formats.ids import id_for_input
+from ledger.formats.parsing import values
+from ledger.formats.parsing.json_text import storable
+from ledger.model import limits
+from ledger.model import vocabulary as known
+from ledger.model.digests import to_json
+
+_GRADES = dict.fromkeys((*known.TRUE, *known.GOOD), "1") | dict.fromkeys(known.PARTLY, "0.5")
+_GRADES |= dict.fromkeys((*known.FALSE, *known.BAD), "0")
+_FRACTION = re.compile(r"(\d{1,3}(?:\.\d+)?) ?/ ?([1-9]\d{0,2})", re.ASCII)
+_ITEM_IDS = "id", "documentid", "docid", "chunkid", "sourceid", "source", "file", "filename", "url"
+_ITEM_TEXTS = "text", "pagecontent", "content"
+
+
+def is_grade(value: object) -> bool:
+    """A word such as `Y` or `correct`, or marks such as `4/5`."""
+    marks = isinstance(value, str) and _FRACTION.fullmatch(value.strip())
+    return Decimal(marks[1]) <= Decimal(marks[2]) if marks else known.word(value) in _GRADES
+
+
+def grade(value: Any) -> Any:
+    """A grade as a number from 0 to 1. Any other cell is left as it is."""
+    if not isinstance(value, str) or values.is_nothing(value):
+        return value
+    if is_grade(value) and (marks := _FRACTION.fullmatch(value.strip())):
+        return Decimal(marks[1]) / Decimal(marks[2])
+    word = known.word(value)
+    return None if word in known.UNGRADED else _GRADES.get(word) or known.LEVELS.get(word, value)
+
+
+def declared_score(value: Any) -> Any:
+    """In a column that is declared a score, `85%` is 0.85, and words are grades."""
+    if isinstance(value, str) and (percent := re.fullmatch(r"(\d{1,9}(\.\d+)?) ?%", value.strip())):
+        return Decimal(percent[1]) / 100
+    return value if known.word(value) in known.UNGRADED else grade(value)
+
+
+def abstains_if_true(value: Any) -> Any:
+    return {True: "abstain", False: "answer", None: value}[known.truth(value)]
+
+
+def abstains_if_false(value: Any) -> Any:
+    return {False: "abstain", True: "answer", None: value}[known.truth(value)]
+
+
+def mode_in_words(value: Any) -> Any:
+    word = known.word(value)
+    return "abstain" if word in known.ABSTAINS else "answer" if word in known.ANSWERS_IT else value
+
+
+def as_text(value: Any) -> str | None:
+    """Any value as text. A list or object of one text is that text."""
+    while isinstance(value, dict | list) and len(value) == 1:
+        (value,) = value.values() if isinstance(value, dict) else value
+    if isinstance(value, dict | list):
+        return to_json(storable(value)) if value else None
+    return values.text(value)
+
+
+def question(value: Any) -> str | None:
+    """Of a conversation, only what the user said: the replies differ from run to run."""
+    if isinstance(value, str) and re.match(r"""\[?\{\s*['"]""", value):
+        value = values.members(value) or values.structure_if_any(value)
+    if isinstance(value, dict):
+        keys = {known.bare(key): key for key in value}
+        named = next((keys[name] for name in (*known.QUESTIONS, "messages") if name in keys), None)
+        return as_text(value) if named is None else question(value[named])
+    if isinstance(value, list) and all(isinstance(t, dict) and "content" in t for t in value):
+        asked = (t for t in value if t.get("role", t.get("type", "user")) in ("user", "human"))
+        return "\n".join(filter(None, (as_text(turn["content"]) for turn in asked))) or None
+    return as_text(value)
+
+
+def question_id(value: Any) -> str:
+    if (asked := question(value)) is None:
+        raise ValueError("the row has no question and no id")
+    return id_for_input(asked)
+
+
+def _item(item: Any, key: str) -> dict[str, Any]:
+    """A retrieved item. An object with no usual id or text is itself the text."""
+    if not isinstance(item, dict):
+        text = as_text(item) or ""
+        return {key if len(text) <= limits.LONGEST_NAME else "text": text}
+    given = {known.bare(name): value for name, value in item.items() if value not in (None, "")}
+    name = next((given[name] for name in _ITEM_IDS if name in given), None)
+    if name is not None and "id" not in map(known.bare, item):
+        return {"id": as_text(name)} | item
+    has_content = "id" in given or not given.keys().isdisjoint(_ITEM_TEXTS)
+    return item if has_content else {"text": as_text(item)}
+
+
+def sources(value: Any) -> Any:
+    """Retrieved items, where a plain string is an id."""
+    value = values.structure_if_any(value)
+    try:
+        found = values.items(value)
+    except ValueError:
+        found = [value]
+    return found and [_item(item, "id") for item in found if as_text(item)]
+
+
+def passages(value: Any) -> Any:
+    """Retrieved items, where a plain string is a text, and its commas separate nothing."""
+    if values.is_nothing(value):
+        return None
+    found = values.structure_if_any(value)
+    listed = found if isinstance(found, list) else [found]
+    return [_item(item, "text") for item in listed if as_text(item)]

@@ -1,0 +1,343 @@
+"""Finds the rows in a file: under a title, inside a wrapper, or in one of pandas' shapes."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from ledger.formats.case_file import CASE_FIELDS
+from ledger.formats.layout import numbers_in
+from ledger.formats.parsing import values
+from ledger.formats.parsing.json_rows import Row, json_rows, place_of
+from ledger.formats.parsing.source import Source
+from ledger.formats.parsing.tables import NoHeader, Table
+from ledger.formats.result_fields import result_converters
+from ledger.model import limits
+from ledger.model import vocabulary as known
+from ledger.model.errors import Problems
+from ledger.model.names import fold, listed, quoted, suggest
+from ledger.model.record import Record
+
+# The column that says which of a file's lists a row came from.
+SECTION = "section"
+
+_IDS = {"id", "caseid"}
+_FIELDS = {fold(field) for field in (*result_converters(values.Numbers()), *CASE_FIELDS)}
+_USUAL_LISTS = {"results", "cases", "rows", "items", "data", "samples", "records", "details"}
+_CASE_ID = re.compile(r"(q|question|case|test|tc|sample|item|task)[-_ ]?\d+.*|.{5,}[?？]", re.I)
+
+
+class Rows(Record, frozen=True):
+    """One table of a file. `read` may be called again and again."""
+
+    read: Callable[[Problems], Iterable[Row]]
+    numbers: values.Numbers
+    # Which system it holds, if the file has several tables.
+    variant: str | None = None
+    # The object around the rows, if there is one.
+    wrapper: dict[str, Any] = {}
+    # Where the rows are a plain CSV file or sheet.
+    table: Table | None = None
+    notes: tuple[str, ...] = ()
+
+
+class _List(Record, frozen=True):
+    """A list of records in a document. `name` tells it from its like."""
+
+    path: str
+    name: str
+    rows: list[Row]
+
+    @property
+    def first(self) -> dict[str, Any]:
+        return self.rows[0][1]
+
+
+def find_rows(source: Source, *, of_cases: bool = False) -> list[Rows]:
+    """One table, or one for each system that the file keeps apart."""
+    if not source.is_json and not source.is_yaml:
+        table = _table(source)
+        return [Rows(table.all_rows, numbers_in(source, table), table=table)]
+    finder, numbers = _Finder(source), numbers_in(source, None)
+    if source.is_json and (source.opening.startswith("[") or source.is_json_lines):
+        first = [row for _, row in islice(json_rows(source, Problems(source.name)), 2)]
+        if source.opening.startswith("[") and not re.match(r"\[\s*(\"|$)", source.opening):
+            is_streamed = not first or finder.is_row(first[0])
+        else:
+            is_streamed = source.is_json_lines and len(first) != 1 and not finder.wraps(first[:1])
+        if is_streamed or (source.is_json_lines and finder.is_row(first[0], alone=True)):
+            return [Rows(lambda problems: json_rows(source, problems), numbers)]
+    document = _document(source)
+    wrapper = document if isinstance(document, dict) else {}
+    lists, notes = finder.lists_in(document)
+    groups = [("", _joined(lists))] if of_cases else _systems(lists)
+    return [
+        Rows(_constant(rows), numbers, name or None, wrapper, notes=notes) for name, rows in groups
+    ]
+
+
+def _constant(rows: list[Row]) -> Callable[[Problems], Iterable[Row]]:
+    def read(problems: Problems) -> Iterator[Row]:
+        for where, row in rows:
+            if isinstance(row, dict):
+                yield where, row
+            else:
+                problems.add(place_of(where), f"expected an object for each row, got {quoted(row)}")
+
+    return read
+
+
+def _document(source: Source) -> Any:
+    if not source.is_json_lines:
+        return source.document
+    problems = Problems(source.name)
+    lines = [row for _, row in json_rows(source, problems)]
+    problems.raise_any()
+    return lines[0] if len(lines) == 1 else lines
+
+
+def _table(source: Source) -> Table:
+    renames = {fold(theirs): fold(ours) for theirs, ours in source.options["columns"].items()}
+    usual = {*known.KEYS, *known.QUESTIONS, *known.INPUTS, *known.ANSWERS, *known.REFERENCES}
+
+    def score(cells: list[str]) -> int:
+        names = {renames.get(fold(cell), fold(cell)) for cell in cells if 0 < len(cell) < 100}
+        fields = len(names & (_FIELDS | {"id", "query"}))
+        usual_names = sum(known.bare(name.rpartition(".")[2]) in usual for name in names)
+        if names & _IDS:
+            return 1_000 * fields + usual_names
+        has_key = any(_names_a_case(name) for name in names)
+        return fields + usual_names if has_key and (len(names) > 1 or fields) else 0
+
+    def width(cells: list[str]) -> int:
+        """With no name that is known, the header is the first of the widest rows."""
+        return sum(1 for cell in cells if cell.strip()) if not any(map(_is_number, cells)) else 0
+
+    try:
+        return Table(source, score)
+    except NoHeader:
+        try:
+            return Table(source, width)
+        except NoHeader:
+            raise source.error("has no header: its first row must name the columns") from None
+
+
+def _is_number(cell: str) -> bool:
+    return re.fullmatch(r"\s*[-+]?\d[\d.,]*\s*", cell) is not None
+
+
+def _names_a_case(header: str) -> bool:
+    leaf = known.bare(header.rpartition(".")[2])
+    return leaf in _IDS or leaf in known.KEYS or leaf in known.QUESTIONS or leaf in known.INPUTS
+
+
+def _value_named(row: dict[str, Any], names: Iterable[str]) -> Any:
+    """The first plain value under one of these names, in the row or an object in it."""
+    inner = (
+        v for k, v in row.items() if isinstance(v, dict) and known.bare(k) in known.CASE_OBJECTS
+    )
+    for fields in (row, *inner):
+        given = {known.bare(key.rpartition(".")[2]): value for key, value in fields.items()}
+        for name in names:
+            if isinstance(given.get(name), str | int):
+                return given[name]
+    return None
+
+
+def _question(row: dict[str, Any]) -> Any:
+    return _value_named(row, known.QUESTIONS)
+
+
+def _key(row: dict[str, Any]) -> Any:
+    return _value_named(row, ("caseid", "id", *known.KEYS))
+
+
+class _Finder:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        columns = source.options["columns"].items()
+        keys = [theirs for theirs, ours in columns if fold(ours) in ("caseid", "id", "question")]
+        self._declared = {fold(theirs.partition(".")[0]) for theirs in keys}
+
+    def _holds_cases(self, row: dict[str, Any]) -> bool:
+        is_named = any(_names_a_case(key) or fold(key) in self._declared for key in row)
+        return is_named or "turns" in row or _question(row) is not None or _key(row) is not None
+
+    def wraps(self, found: list[dict[str, Any]]) -> bool:
+        return any(not self.is_row(row) for row in found)
+
+    def is_row(self, row: dict[str, Any], *, alone: bool = False) -> bool:
+        """Whether the object is a row, and no wrapper. One that is `alone` is all of its file."""
+        if _question(row) is not None or "turns" in map(fold, row):
+            return True
+        has_id = any(fold(key) in _IDS and not _is_column(row[key]) for key in row)
+        if alone and not has_id:
+            return False
+        return not any(
+            _question(found.first) is not None
+            or (
+                (alone or not has_id)
+                and found.name in _USUAL_LISTS
+                and self._holds_cases(found.first)
+            )
+            for found in self._walk(row, "$", "", 0)
+        )
+
+    def lists_in(self, document: Any) -> tuple[list[_List], tuple[str, ...]]:
+        """The lists that hold cases, and notes on where they are."""
+        wanted = self._source.options["sheet"]
+        if isinstance(document, dict) and self.is_row(document, alone=True):
+            return [_List("$", "", [("$", document)])], ()
+        every = list(self._walk(document, "$", "", 0))
+        lists = [found for found in every if self._holds_cases(found.first)]
+        if wanted is None and self._source.memory.sheet in [found.name for found in lists]:
+            wanted = self._source.memory.sheet
+        if wanted is not None:
+            lists = [found for found in every if wanted in (found.name, found.path)]
+            if not lists:
+                hint = suggest(wanted, [found.name for found in every])
+                raise self._source.error(f"no list is named {wanted!r}{hint}")
+        if not lists:  # Its columns show what the file is, or what to declare.
+            alone = _List("$", "", [("$", document)])
+            return [max(every, key=lambda found: len(found.rows), default=alone)], ()
+        kept = [found for found in lists if not _is_excerpt(found, lists)]
+        notes = [f"rows: {listed([found.path for found in kept])}"] if kept[0].path != "$" else []
+        if left := [found.path for found in lists if found not in kept]:
+            notes.append(f"left out, as holding no further cases: {listed(left)}")
+        return kept, tuple(notes)
+
+    def _walk(self, value: Any, path: str, name: str, depth: int) -> Iterator[_List]:
+        if depth > limits.DEEPEST_NESTING or not value:
+            return
+        if isinstance(value, dict):
+            if (rows := self._reshaped(value, path)) is not None:
+                yield from [_List(path, name, rows)] if rows else []
+                return
+            for key, item in value.items():
+                if isinstance(item, dict | list) and not _is_detail(key):
+                    is_generic = name and known.bare(key) in (*_USUAL_LISTS, "questions")
+                    inner = name if is_generic and depth > 0 and name not in _USUAL_LISTS else key
+                    yield from self._walk(item, f"{path}.{key}", inner, depth + 1)
+        elif isinstance(value, list):
+            yield from self._walk_list(value, path, name, depth)
+
+    def _walk_list(self, items: list[Any], path: str, name: str, depth: int) -> Iterator[_List]:
+        places = [f"{path}[{at}]" for at in range(len(items))]
+        if all(isinstance(item, str) for item in items):
+            if path == "$" or known.bare(name) in ("questions", "queries", "问题"):
+                rows = [{"question": item} for item in items]
+                yield _List(path, name, list(zip(places, rows, strict=True)))
+        elif isinstance(items[0], dict) and self.is_row(items[0]):
+            yield _List(path, name, list(zip(places, items, strict=True)))
+        elif isinstance(items[0], dict):  # A list of wrappers, each named by a field of its own.
+            for number, (place, item) in enumerate(zip(places, items, strict=True), 1):
+                yield from self._walk(item, place, _label(item) or str(number), depth + 1)
+
+    def _reshaped(self, value: dict[str, Any], path: str) -> list[Row] | None:
+        """The rows of a table that is written as an object: split, by column, or by key."""
+        header, data = value.get("columns"), value.get("data")
+        if isinstance(header, list) and isinstance(data, list) and not any(map(_is_object, data)):
+            header = list(map(str, header))
+            for at, cells in enumerate(data):
+                if not isinstance(cells, list) or not len(cells) == len(header) == len(set(header)):
+                    why = f"expected a value for each of {len(header)} columns, all named apart"
+                    raise self._source.error(why, f"{path}.data[{at}]")
+            return [
+                (f"{path}.data[{at}]", dict(zip(header, row, strict=True)))
+                for at, row in enumerate(data)
+            ]
+        if any(_names_a_case(key) and _is_column(value[key]) for key in value):
+            return self._by_column(value, path)
+        if all(map(_is_object, value.values())) and len(value) > 1:
+            first = next(iter(value.values()))
+            is_answered = _value_named(first, known.ANSWERS) is not None
+            if _question(first) is not None or is_answered or all(map(_CASE_ID.fullmatch, value)):
+                return [(f"{path}.{key}", _keyed(key, row)) for key, row in value.items()]
+        return None
+
+    def _by_column(self, value: dict[str, Any], path: str) -> list[Row] | None:
+        columns = {
+            name: cells if isinstance(cells, dict) else dict(enumerate(cells))
+            for name, cells in value.items()
+            if _is_column(cells) or (isinstance(cells, list) and len(value) > 1)
+        }
+        if len(columns) < len(value) or len(columns) < 2:
+            return None
+        index = next(iter(columns.values())).keys()
+        if uneven := [name for name, cells in columns.items() if cells.keys() != index]:
+            raise self._source.error(f"its columns differ in length: {listed(uneven)}", path)
+        return [
+            (f"{path}, row {at}", {n: cells[at] for n, cells in columns.items()}) for at in index
+        ]
+
+
+def _is_object(value: Any) -> bool:
+    return isinstance(value, dict)
+
+
+def _is_column(cells: Any) -> bool:
+    """A list of plain values, or an object of them by row number."""
+    if isinstance(cells, dict):
+        return bool(cells) and all(map(str.isdecimal, cells)) and _is_column(list(cells.values()))
+    return isinstance(cells, list) and bool(cells) and not isinstance(cells[0], dict | list)
+
+
+def _is_detail(key: str) -> bool:
+    return known.bare(key) in (*known.NOT_CASES, *known.QUESTIONS, *known.INPUTS)
+
+
+def _label(wrapper: Any) -> str | None:
+    texts = {k: v for k, v in wrapper.items() if isinstance(v, str)} if _is_object(wrapper) else {}
+    named = (
+        v for k, v in texts.items() if known.names_system(k) or fold(k) in ("name", "category")
+    )
+    return next(named, None) or next(iter(texts.values()), None)
+
+
+def _keyed(key: str, row: dict[str, Any]) -> dict[str, Any]:
+    if key.endswith(("?", "？")):
+        return row if _question(row) is not None else {"question": key} | row
+    return row if _key(row) is not None else {"idx" if key.isdecimal() else "id": key} | row
+
+
+def _identities(found: _List, like: _List) -> set[Any]:
+    """What tells the list's cases apart, in terms that the other list has too."""
+    by_question = _question(found.first) is not None and _question(like.first) is not None
+    identify = _question if by_question else _key
+    rows = [row for _, row in found.rows if isinstance(row, dict)]
+    return {identify(row) or _value_named(row, known.INPUTS) or id(row) for row in rows}
+
+
+def _is_excerpt(found: _List, lists: list[_List]) -> bool:
+    """Whether it only repeats some cases of another list, or is about something else."""
+    names_failures = not known.EXCERPTS.isdisjoint(known.terms(found.name))
+    for other in lists:
+        if other is found or not known.EXCERPTS.isdisjoint(known.terms(other.name)):
+            continue
+        if names_failures and _identities(found, other) <= _identities(other, found):
+            return True
+        lacks_question = _question(found.first) is None and _question(other.first) is not None
+        if lacks_question and not names_failures:
+            return _identities(found, other).isdisjoint(_identities(other, found))
+    return False
+
+
+def _joined(lists: list[_List]) -> list[Row]:
+    if len(lists) == 1:
+        return lists[0].rows
+    return [
+        (where, row | {SECTION: found.name} if _is_object(row) and SECTION not in row else row)
+        for found in lists
+        for where, row in found.rows
+    ]
+
+
+def _systems(lists: list[_List]) -> list[tuple[str, list[Row]]]:
+    """Lists of different cases are parts of one run. Lists of the same cases are several runs."""
+    first, others = lists[0], lists[1:]
+    if all(_identities(first, other).isdisjoint(_identities(other, first)) for other in others):
+        return [("", _joined(lists))]
+    names = [found.name for found in lists]
+    if len(set(names)) < len(names):
+        names = [found.path.removeprefix("$").strip(".") for found in lists]
+    return [(name, found.rows) for name, found in zip(names, lists, strict=True)]

@@ -1,0 +1,177 @@
+"""Reads a team's golden set: cases, with its own words for what each one expects."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec.structs import replace
+
+from ledger.formats import cells, run_notes
+from ledger.formats.case_file import RepeatedCase, case_layout, case_rows, read_cases_from
+from ledger.formats.inference import keys, repeats
+from ledger.formats.inference.columns import Columns, are_flags
+from ledger.formats.inference.finding import find_rows
+from ledger.formats.inference.results import keep_dataset_split
+from ledger.formats.inference.survey import Survey, without_totals
+from ledger.formats.layout import EXPECTED, OTHER, Layout
+from ledger.formats.meaning import USUAL_NAME, option
+from ledger.formats.parsing import values
+from ledger.formats.parsing.json_rows import Row
+from ledger.formats.parsing.source import Source
+from ledger.model import vocabulary as known
+from ledger.model.cases import LONGEST_TAG, Case, CaseFile, is_prose
+from ledger.model.errors import LedgerError, Problems
+from ledger.model.names import counted, listed, snake
+from ledger.model.notes import detail_of
+
+_WITHIN = (*known.CASE_OBJECTS, "outputs", "groundtruth", "gold", "reference", "assert")
+
+
+def read_golden_set(source: Source) -> CaseFile:
+    (found,), left_out = find_rows(source, of_cases=True), dict[str, None]()
+
+    def rows(problems: Problems) -> Iterable[Row]:
+        return case_rows(without_totals(found.read(problems), left_out), problems)
+
+    def read(columns: Columns) -> tuple[Layout, CaseFile]:
+        layout = case_layout(source, found.numbers, columns.meanings)
+        return layout, read_cases_from(layout, rows(layout.problems))
+
+    problems = Problems(source.name)
+    columns = Columns(case_layout(source, found.numbers), Survey(rows(problems), None))
+    problems.raise_any()
+    _infer(columns, is_table=found.table is not None)
+    try:
+        layout, file = read(columns)
+    except RepeatedCase as error:
+        _lengthen_key(columns, rows(problems), error)
+        layout, file = read(columns)
+    cases, warnings = _with_declining(columns, file.cases)
+    notes = [*found.notes, *left_out]
+    inferred = [c for c in layout.columns.values() if c.why == USUAL_NAME and not c.name]
+    if inferred:
+        notes.append(f"fields: {listed([f'{c.header} as {c.field}' for c in inferred], 20)}")
+    if keys.is_hashed(columns):
+        notes.append(
+            f"no id for {counted(len(cases), 'case')}, so each is known by a hash of its question"
+        )
+    described = tuple(map(run_notes.described, layout.columns.values()))
+    return replace(
+        file, cases=cases, notes=(*notes, *file.notes), columns=described, warnings=warnings
+    )
+
+
+def _lengthen_key(columns: Columns, rows: Iterable[Row], error: RepeatedCase) -> None:
+    """Raises the error, unless another column is plainly part of the key."""
+    found, is_hashed = repeats.Repeats(columns, rows, columns.key), keys.is_hashed(columns)
+    names = (
+        *known.TURNS,
+        *known.KEY_PARTS,
+        *((*known.KEYS, *known.POSITIONS) if is_hashed else ()),
+    )
+    parts = found.fewest(found.named(names))
+    if parts and (is_hashed or found.are_usual):  # One id given twice is more likely a slip.
+        repeats.lengthen_key(columns, parts)
+    elif parts:
+        as_key = " ".join(option(header, "caseId") for header in (*columns.key, *parts))
+        raise LedgerError(f"{error}. If {listed(parts)} is part of the id, pass {as_key}")
+    else:
+        raise error
+
+
+def _infer(columns: Columns, *, is_table: bool) -> None:
+    def as_list(value: Any) -> Any:
+        """In JSON, text is one item whatever its commas."""
+        is_one = isinstance(value, str) and not is_table and not values.is_nothing(value)
+        return [value] if is_one else value
+
+    keys.find_case(columns, needs_question=True)
+    keep_dataset_split(columns)
+    for names, adapt in (
+        (known.MUST_DECLINE, cells.abstains_if_true),
+        (known.MUST_ANSWER, cells.abstains_if_false),
+    ):
+        _keep_tag(
+            columns, columns.find("requiredMode", names, _WITHIN, adapt=adapt, fits=are_flags)
+        )
+    columns.find("requiredMode", known.BEHAVIOURS, _WITHIN, adapt=cells.mode_in_words, fits=bool)
+    columns.find("gradingNotes", known.BEHAVIOURS, _WITHIN, fits=keys.read_like_sentences)
+    columns.find("expectedKeywords", known.KEYWORDS, _WITHIN, fits=bool)
+    columns.find("relevantDocumentIds", known.RELEVANT, _WITHIN, adapt=as_list, fits=bool)
+    columns.find("expectedSourceContains", known.SOURCES, _WITHIN, adapt=as_list, fits=bool)
+    for header in list(columns.free()):
+        if not columns.survey.is_object(header) and _is_note(columns, header):
+            name = (
+                snake(header).removeprefix("metadata.").replace("expected_", "").replace(".", "_")
+            )
+            columns.give(header, f"{name}_notes", "it is prose, and can be erased", cells.as_text)
+
+
+def _keep_tag(columns: Columns, header: str | None) -> None:
+    """A policy may already slice by the column."""
+    if header and columns.field_of(header) == OTHER:
+        meaning = columns.meanings[header]
+        columns.meanings[header] = replace(
+            meaning, also=replace(meaning, target=header, adapt=None)
+        )
+
+
+def _is_note(columns: Columns, header: str) -> bool:
+    """Whether it holds what a tag or an expected label cannot."""
+    items = [item for cell in columns.values[header] if isinstance(cell, list) for item in cell]
+    if columns.field_of(header) == EXPECTED and "." not in header:
+        has_lists = any(isinstance(cell, list) for cell in columns.values[header])
+        return has_lists and not columns.layout.misspelled_field(header)
+    is_long = any(isinstance(item, dict | list) or len(str(item)) > LONGEST_TAG for item in items)
+    leaf = header.rpartition(".")[2]
+    is_hidden_prose = is_prose(snake(leaf), "") and not is_prose(
+        snake(header).removeprefix("metadata."), ""
+    )
+    return is_long or known.is_chinese_prose(leaf) or is_hidden_prose
+
+
+def _with_declining(columns: Columns, cases: list[Case]) -> tuple[list[Case], tuple[str, ...]]:
+    """Acts on categories such as `unanswerable`: where the case has no source either, for sure."""
+    if columns.has("requiredMode"):
+        return cases, ()
+    headers = {_tag_name(columns, h): h for h in columns.values if not columns.is_declared(h)}
+    hinted: dict[tuple[str, str], list[Case]] = defaultdict(list)
+    for case in cases:
+        expected = {f"expected_{k}": v for k, v in case.expectations.labels.items()}
+        for name, value in (case.tags | expected).items():
+            if name in headers and known.hints_at_declining(value) and not {",", "="} & set(value):
+                hinted[headers[name], value].append(case)
+                break
+    suspects = {case.id for found in hinted.values() for case in found}
+    others = [case for case in cases if case.id not in suspects]
+    is_telling = 2 * sum(map(_has_sources, others)) > len(others)
+    sure = {
+        pair: found
+        for pair, found in hinted.items()
+        if is_telling and not any(map(_has_sources, found))
+    }
+    ids = {pair: [case.id for case in found] for pair, found in hinted.items()}
+    warnings = list(
+        run_notes.decline_warnings({p: found for p, found in ids.items() if p not in sure})
+    )
+    warnings = [detail_of(warning) for warning in warnings]
+    warnings += [
+        f"requiredMode is abstain for {listed(ids[header, value], 5)}, since {header} is "
+        f"{value!r} and no source is expected. If that is wrong, pass {option(header, header)}"
+        for header, value in sure
+    ]
+    declined = {name for pair in sure for name in ids[pair]}
+    return [replace(c, required_mode="abstain") if c.id in declined else c for c in cases], tuple(
+        warnings
+    )
+
+
+def _tag_name(columns: Columns, header: str) -> str:
+    meaning = columns.meanings.get(header)
+    return (
+        snake(meaning.target if meaning else header).removeprefix("metadata.").removeprefix("tags.")
+    )
+
+
+def _has_sources(case: Case) -> bool:
+    return bool(case.expectations.relevant or case.expectations.source_contains)

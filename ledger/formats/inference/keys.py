@@ -1,0 +1,169 @@
+"""Finds the column that says which case a row is, and the column that holds its question."""
+
+import re
+from typing import Any
+
+from ledger.formats import cells
+from ledger.formats.ids import looks_random
+from ledger.formats.inference.columns import Columns
+from ledger.formats.inference.survey import is_number
+from ledger.formats.meaning import USUAL_NAME, Meaning, option
+from ledger.formats.parsing import values
+from ledger.model import metrics
+from ledger.model import vocabulary as known
+from ledger.model.errors import LedgerError
+from ledger.model.names import fold, listed
+
+BY_HASH = "no column is a key, so the case is known by the question's hash"
+
+_NUMBERED = re.compile(r"(q|question|case|test|tc|t|sample|item|task)[-_ #]?\d+\w*", re.IGNORECASE)
+
+
+def _are_texts(found: list[Any]) -> bool:
+    return bool(found) and not all(map(is_number, found))
+
+
+def _are_ids(found: list[Any]) -> bool:
+    def is_id(cell: Any) -> bool:
+        return isinstance(cell, str | int) and not isinstance(cell, bool) and len(str(cell)) <= 200
+
+    return bool(found) and all(map(is_id, found))
+
+
+def read_like_sentences(found: list[Any]) -> bool:
+    texts = [cells.question(cell) or "" for cell in found]
+    long = sum(len(text.split()) >= 3 or (len(text) >= 5 and not text.isascii()) for text in texts)
+    return 2 * long > len(texts)
+
+
+def find_case(columns: Columns, *, usual_keys: bool = True, needs_question: bool = False) -> None:
+    """Gives the columns `caseId` and `question`, or raises an error that says how to."""
+    for header in columns.own("question"):
+        if not columns.converts(header, "question"):
+            columns.give(header, "question", "the ledger's own name", cells.question)
+    if usual_keys:
+        _find_key(columns)
+    within = known.CASE_OBJECTS
+    columns.find("question", known.QUESTIONS, within, adapt=cells.question, fits=_are_texts)
+    has_key = columns.has("caseId") or (columns.has("conversationId") and columns.has("turnId"))
+    if needs_question or not has_key:
+        is_answered = columns.has("answer") or columns.named(known.ANSWERS + known.REFERENCES)
+        fits = bool if is_answered else read_like_sentences
+        columns.find("question", known.INPUTS, within, adapt=cells.question, fits=fits)
+    if not has_key and not hash_question(columns) and not _find_last_resort(columns):
+        raise _no_case(columns)
+
+
+def _find_key(columns: Columns) -> None:
+    usual = columns.named(("id", *known.KEYS), known.CASE_OBJECTS, _are_ids)
+    # `id` in an object of inputs may be a document's, and `test` may hold code or a question.
+    usual = [
+        h for h in usual if "." not in h or columns.survey.is_unique(h) or _repeat_alike(columns, h)
+    ]
+    usual = [h for h in usual if known.ends_in(h, known.TEXT_ENDINGS) or _is_short(columns, h)]
+    for header in columns.own("caseId"):
+        is_random = fold(header) == "id" and all(map(looks_random, columns.values[header]))
+        if is_random and usual and columns.survey.is_unique(usual[0]):
+            columns.give(header, "-", "a random id, which may change with every run")
+    if usual and not columns.has("caseId"):
+        question = question_column(columns)
+        if question is None or _repeat_alike(columns, usual[0]) or _has_part(columns):
+            columns.give(usual[0], "caseId")
+
+
+def _is_short(columns: Columns, header: str) -> bool:
+    return not read_like_sentences(columns.values[header]) or question_column(columns) is None
+
+
+def _has_part(columns: Columns) -> bool:
+    return bool(columns.named(("turn", "turnindex", "turnnumber"))) or columns.has("turnId")
+
+
+def _repeat_alike(columns: Columns, header: str) -> bool:
+    """Whether rows with one value there ask one question. If not, it names a group of cases."""
+    question, asked = question_column(columns), dict[str, Any]()
+    return all(
+        asked.setdefault(str(row.get(header)), row.get(question or "")) == row.get(question or "")
+        for row in columns.survey.first_rows
+    )
+
+
+def question_column(columns: Columns) -> str | None:
+    found = columns.headers_of("question") or (columns.key[:1] if is_hashed(columns) else [])
+    return next(iter(found or columns.named(known.QUESTIONS, known.CASE_OBJECTS, _are_texts)), None)
+
+
+def hash_question(columns: Columns) -> bool:
+    """Makes the question's hash the key. False if there is no question."""
+    if (header := question_column(columns)) is None:
+        return False
+    asked = Meaning("question", USUAL_NAME, cells.question)
+    columns.give(header, "caseId", BY_HASH, cells.question_id, asked)
+    return True
+
+
+def is_hashed(columns: Columns) -> bool:
+    """Whether the key is the question's hash."""
+    meanings = (columns.meanings.get(h) or columns.layout.meaning(h) for h in columns.key)
+    return any(meaning and meaning.adapt is cells.question_id for meaning in meanings)
+
+
+def _find_last_resort(columns: Columns) -> bool:
+    for header in filter(columns.survey.is_unique, columns.free()):
+        found, terms = columns.values[header], known.terms(header)
+        is_stable = known.RUN_IDS.isdisjoint(terms) and not known.names_system(header)
+        is_id = terms[-1:] == ("id",) and known.SYSTEMS.isdisjoint(terms)
+        is_numbered = all(_NUMBERED.fullmatch(str(cell)) for cell in found)
+        if is_stable and len(found) > 1 and (is_id or is_numbered) and not looks_random(found[0]):
+            columns.give(header, "caseId", "its values are short, and all differ")
+            return True
+    is_answered = columns.has("answer") or columns.named(known.ANSWERS + known.REFERENCES)
+    for header in columns.named(known.POSITIONS, fits=_are_ids) if is_answered else ():
+        columns.give(header, "caseId", "a row's number, for want of any other key")
+        return True
+    return False
+
+
+def _no_case(columns: Columns) -> LedgerError:
+    source, survey = columns.layout.source, columns.survey
+    if not survey.first_rows:
+        return source.error("holds no rows")
+    headers = [header for header in columns.values if header and not survey.is_object(header)]
+    seen = listed([header[:40] for header in headers]) or "none"
+    lacks = f"no column is a case's id or question (the columns are: {seen})"
+    unique = [
+        h for h in headers if survey.is_unique(h) and known.RUN_IDS.isdisjoint(known.terms(h))
+    ]
+    unique = [
+        h
+        for h in unique
+        if _are_texts(columns.values[h]) or known.bare(h) in (*known.POSITIONS, "index")
+    ]
+    likely = next((h for h in unique if not known.names_system(h)), next(iter(unique), None))
+    fix = "Name it with --column THEIRS=caseId"
+    if likely:
+        target = "question" if read_like_sentences(columns.values[likely]) else "caseId"
+        fix = f"If each row is a case, pass {option(likely, target)}"
+    if _holds_only_means(columns, headers):
+        told = "holds no per-case results, only means or totals. A gate compares case by case, so "
+        told += "save a row for each case, with its id or question"
+        is_whole_file = len(survey.first_rows) == 1 and source.is_json
+        is_plain = likely is None or is_whole_file or _names_metrics(columns, likely)
+        return source.error(told if is_plain else f"{told}. Otherwise {lacks}. {fix}")
+    return source.error(f"{lacks}. {fix}")
+
+
+def _names_metrics(columns: Columns, header: str) -> bool:
+    kinds = [metrics.named_kind(str(cell))[0] for cell in columns.values[header]]
+    is_named = known.bare(header) in known.METRIC_NAMES or known.names_system(header)
+    return is_named or 2 * kinds.count(metrics.Kind.ASSUMED) < len(kinds)
+
+
+def _holds_only_means(columns: Columns, headers: list[str]) -> bool:
+    """A few rows of figures, and no text of any answer."""
+    has_figures = any(
+        any(is_number(cell) or values.looks_numeric(str(cell)) for cell in columns.values[header])
+        for header in headers
+    )
+    is_answered = columns.has("answer") or columns.named(known.ANSWERS, fits=_are_texts)
+    return has_figures and not is_answered and columns.survey.is_whole

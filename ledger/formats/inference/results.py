@@ -1,0 +1,262 @@
+"""Infers what each column of a file of results means, from the vocabulary and its values."""
+
+from decimal import Decimal
+from typing import Any
+
+from ledger.formats import cells
+from ledger.formats.inference.columns import Columns, are_flags
+from ledger.formats.inference.survey import is_number
+from ledger.formats.layout import EXPECTED, OTHER
+from ledger.formats.meaning import OWN_NAME, USUAL_NAME, Meaning, option
+from ledger.formats.other_columns import is_text_by_name
+from ledger.formats.parsing import values
+from ledger.model import metrics
+from ledger.model import vocabulary as known
+from ledger.model.cases import REFERENCE_ANSWERS, is_prose
+from ledger.model.names import fold, listed, snake
+from ledger.model.notes import WARNING, Note
+
+GRADES = "its values are grades"
+
+_OUTPUTS = (*known.RESULT_OBJECTS, "data")
+_MOST_GRADES = 8
+
+
+def infer_fields(columns: Columns) -> None:
+    """Finds the fields of a result under their usual names."""
+    _adapt_own_fields(columns)
+    columns.find("answer", known.ANSWERS, _OUTPUTS, adapt=cells.as_text, fits=_are_answers)
+    for header in columns.own("answer"):  # An object with no member that is the text.
+        if not columns.converts(header, "answer") and columns.has("answer"):
+            columns.give(header, "answer", OWN_NAME, cells.as_text)
+    columns.find(
+        "responseMode", known.DECLINED, _OUTPUTS, adapt=cells.abstains_if_true, fits=are_flags
+    )
+    within = (*_OUTPUTS, "retrieval")
+    columns.find(
+        "retrieved", known.RETRIEVED_IDS, within, adapt=cells.sources, fits=_are_not_numbers
+    )
+    columns.find("retrieved", known.PASSAGES, within, adapt=cells.passages, fits=_are_not_numbers)
+    for header in columns.named(("error", *known.ERRORS), (*_OUTPUTS, "debug"), _are_errors):
+        columns.give(header, "error")
+    for header in list(columns.free()):
+        if known.bare(header) in known.GRADER_ERRORS and _are_errors(columns.values[header]):
+            columns.give(header, "graderError")
+
+
+def _are_answers(found: list[Any]) -> bool:
+    """An object may hold scores beside the text, so it is read member by member."""
+    return not any(isinstance(cell, dict) for cell in found)
+
+
+def _are_not_numbers(found: list[Any]) -> bool:
+    return not any(map(is_number, found))
+
+
+def _are_errors(found: list[Any]) -> bool:
+    return all(known.truth(cell) is not None or not is_number(cell) for cell in found)
+
+
+def _adapt_own_fields(columns: Columns) -> None:
+    """A column may have one of the ledger's names, and hold something else."""
+    for field in ("score", "scores", "answer"):
+        for header in columns.own(field):
+            if columns.survey.is_object(header) and not columns.converts(header, field):
+                _open_object(columns, header)
+            elif not columns.converts(header, field) and _are_grades(
+                header, columns.values[header]
+            ):
+                columns.give(header, field, GRADES, cells.grade)
+    for header in columns.own("retrieved"):
+        if not columns.converts(header, "retrieved"):
+            columns.give(header, "retrieved", OWN_NAME, cells.sources)
+    for header in columns.own("status"):
+        if not columns.converts(header, "status"):
+            _infer_status(columns, header)
+    keep_dataset_split(columns)
+
+
+def keep_dataset_split(columns: Columns) -> None:
+    for header in columns.own("role"):
+        is_split = all(known.word(cell) in known.DATASET_SPLITS for cell in columns.values[header])
+        if is_split and not columns.converts(header, "role"):
+            columns.give(header, "tags.split", "its values are a data set's splits, not roles")
+
+
+def _open_object(columns: Columns, header: str) -> None:
+    """Reads an object such as `scores: {tone: {score, reason}}` member by member."""
+    members = [h for h in columns.values if h.startswith(header + ".") and columns.is_open(h)]
+    for member in (h for h in members if not columns.survey.is_object(h)):
+        name, found = member.removeprefix(header + "."), columns.values[member]
+        if fold(header) == "answer" and known.bare(name) in (*known.ANSWERS, "text", "content"):
+            if not any(meaning.target == "answer" for meaning in columns.meanings.values()):
+                columns.give(member, "answer", adapt=cells.as_text)
+        elif fold(header) == "scores" and not all(map(is_number, found)):
+            is_note = is_text_by_name(name) or is_prose(snake(name).rpartition(".")[2], "")
+            if _are_grades(name, found):
+                columns.give(member, member, GRADES, cells.grade)
+            elif is_note or ("." in name and not any(map(is_number, found))):
+                columns.give(member, f"labels.{name}", "its values are text")
+        elif all(map(is_number, found)):
+            columns.give(member, member, "")
+
+
+def _infer_status(columns: Columns, header: str) -> None:
+    found = columns.values[header]
+    words = {known.word(cell) for cell in found}
+    is_run_state = not words.isdisjoint(known.RAN) and words <= {
+        *known.RAN,
+        *known.CRASHED,
+        "failed",
+        "fail",
+    }
+    if all(str(cell).isdecimal() and 100 <= int(cell) < 600 for cell in found):
+        columns.give(header, "status", "its values are HTTP statuses", _by_http_status)
+    elif is_run_state:
+        columns.give(header, "status", OWN_NAME, lambda c: _by_word(c, "failed", "fail"))
+    elif words != {"failed"}:  # Alone, that may be a crash or a wrong answer.
+        crashes = Meaning("status", OWN_NAME, _by_word)
+        if _are_grades(header, found):
+            columns.give(header, "scores.status", GRADES, cells.grade, crashes)
+        elif words.isdisjoint(("failed", "fail", *known.GOOD, *known.BAD)):
+            columns.give(header, "labels.status", "its values are no statuses", None, crashes)
+
+
+def _by_http_status(cell: Any) -> str:
+    return "ok" if str(cell).startswith("2") else "error"
+
+
+def _by_word(cell: Any, *failures: str) -> str:
+    word = known.word(cell)
+    return (
+        "timeout" if word == "timeout" else "error" if word in (*known.CRASHED, *failures) else "ok"
+    )
+
+
+def _asks_for_grades(header: str) -> bool:
+    return known.ends_in(header, known.VERDICTS)
+
+
+def _are_grades(header: str, found: list[Any]) -> bool:
+    def is_grade(cell: Any) -> bool:
+        word = known.word(cell)
+        if word in known.LEVELS or word in ("t", "f"):
+            return _asks_for_grades(header) or metrics.sounds_like_quality(header)
+        return cells.is_grade(cell) or isinstance(cell, bool)
+
+    graded = [cell for cell in found if known.word(cell) not in known.UNGRADED]
+    # Where 4/5 is 0.8, a bare 4 would be out of scale.
+    return any(map(is_grade, graded)) and all(is_grade(c) or str(c) in ("0", "1") for c in graded)
+
+
+def infer_the_rest(columns: Columns) -> list[str]:
+    """Tells measures from what only looks like one. Returns warnings."""
+    _drop_idle_expectations(columns)
+    warnings = []
+    for header in list(columns.free()):
+        if columns.field_of(header) == OTHER and not columns.survey.is_object(header):
+            if why := _why_no_measure(columns, header):
+                columns.give(header, f"labels.{header}", why)
+            elif header == "dataset" and not columns.has("retrieved"):
+                # As a label too, it would be the answer's claim to the scope that it sets itself.
+                columns.give(header, "tags.dataset", "it groups the cases")
+            else:
+                warnings += infer_measure(columns, header, header)
+    return warnings
+
+
+def _why_no_measure(columns: Columns, header: str) -> str | None:
+    found, leaf = columns.values[header], known.bare(header.rpartition(".")[2])
+    if any(isinstance(cell, list) for cell in found):
+        return None
+    if leaf in (*known.MUST_DECLINE, *known.MUST_ANSWER):
+        return "it describes the case"
+    if not any(is_number(cell) or cells.is_grade(cell) for cell in found) or is_text_by_name(
+        header
+    ):
+        return None
+    outer = known.bare(header.partition(".")[0]) if "." in header else ""
+    if outer in known.GIVEN_OBJECTS or leaf in (*known.REFERENCES, *known.ANSWERS, *known.INPUTS):
+        return "it was given or said, not measured"
+    if known.bare(header) in (*known.POSITIONS, *known.KEYS):
+        return "it numbers the rows"
+    if all(map(_is_timestamp, found)) and metrics.named_kind(header)[0] is not metrics.Kind.COST:
+        return "its values are timestamps"
+    return None
+
+
+def _is_timestamp(cell: Any) -> bool:
+    """Seconds, or a thousandth, millionth or billionth of one, since 1970: from 2008 to 2096."""
+    spelled = str(cell) if isinstance(cell, str | int | Decimal) else ""
+    whole = spelled.partition(".")[0]
+    return whole.isdecimal() and len(whole) in (10, 13, 16, 19) and "12" <= whole[:2] < "40"
+
+
+def infer_measure(columns: Columns, header: str, name: str, why: str = "") -> list[str]:
+    """Reads words as grades, or asks what they are worth. Returns warnings."""
+    found = columns.values[header]
+    is_class = known.ends_in(name, known.CLASSES) or is_prose(snake(name), "")
+    is_class |= any(fold(other) == EXPECTED + fold(name) for other in columns.values)
+    words = [cell for cell in found if isinstance(cell, str) and not is_number(cell)]
+    if name != header or _is_in_a_cell(columns, header):
+        columns.give(header, name, why)
+    if is_class or is_text_by_name(name) or known.names_judge(name) or not words:
+        return []
+    if _are_grades(name, found):
+        # The words stay a label too, for a case that expects one of them.
+        kept = Meaning(f"labels.{name}", USUAL_NAME)
+        columns.give(header, f"scores.{name}", why or GRADES, cells.grade, kept)
+        return []
+    is_short = len(found) <= _MOST_GRADES and all(0 < len(known.word(cell)) <= 20 for cell in words)
+    is_partly_known = 2 * sum(map(cells.is_grade, words)) >= len(words) > 1
+    if (
+        not is_short
+        or not (_asks_for_grades(name) or is_partly_known)
+        or any(map(values.looks_numeric, words))
+    ):
+        return []
+    if any(not cells.is_grade(cell) for cell in found if cell not in words):
+        return []  # Text among numbers, which the reader reports cell by cell.
+    return _ask_for_grades(columns, header, name, words)
+
+
+def _is_in_a_cell(columns: Columns, header: str) -> bool:
+    """Scores in a list of records, or in JSON within a cell, are read only if given a meaning."""
+    outer = header.partition(".")[0]
+    is_scores = known.bare(outer) in (*known.SCORE_OBJECTS, "assertions", "results", "feedback")
+    return is_scores and outer in columns.values and outer != header
+
+
+def _ask_for_grades(columns: Columns, header: str, name: str, words: list[str]) -> list[str]:
+    unknown = sorted(word for word in words if not cells.is_grade(word))
+    best = unknown[0] if len(unknown) == len(words) else None
+    example = ",".join(
+        f"{word}={1 if word == best else 0}" for word in unknown if not {",", "="} & set(word)
+    )
+    asked = (
+        f"column {header!r} seems to hold grades, but the worth of {listed(unknown)} is not known. "
+        f"Give each its score, as in {option(header, f'scores.{name}:{example}')}. "
+        f"If they are no grades, pass {option(header, f'labels.{name}')}"
+    )
+    # Beside `score`, no other metric is gated unless a policy names it.
+    if columns.has("score") or not _asks_for_grades(name):
+        return [Note(WARNING, asked)]
+    raise columns.layout.source.error(asked)
+
+
+def _drop_idle_expectations(columns: Columns) -> None:
+    """An expectation that nothing in the file can be held to would block the run for ever."""
+    names = {fold(header) for header in columns.values}
+    has_own_answer = "answer" in names or columns.declares("answer")
+    idle = [] if columns.has("answer") else columns.own("expectedKeywords")
+    for header in columns.free():
+        if columns.field_of(header) != EXPECTED or columns.layout.misspelled_field(header):
+            continue
+        label, found = fold(header).removeprefix(EXPECTED), columns.values[header]
+        is_answered = label in names or (label in REFERENCE_ANSWERS and has_own_answer)
+        is_answered |= label == "responsemode" and columns.has("responseMode")
+        if not is_answered or any(isinstance(cell, list) for cell in found):
+            idle.append(header)
+    for header in idle:
+        if not columns.survey.is_object(header):
+            columns.give(header, f"labels.{header}", "nothing in the file can be held to it")

@@ -1,0 +1,75 @@
+"""What a column is read as, and why. `--column` declares the same thing in words."""
+
+import re
+import shlex
+from collections.abc import Callable
+from typing import Any
+
+from ledger.formats import cells
+from ledger.formats.parsing import values
+from ledger.model import vocabulary as known
+from ledger.model.names import fold
+from ledger.model.record import Record
+
+Convert = Callable[[Any], Any]
+
+DECLARED = "you declared it"
+REMEMBERED = "the suite remembers it"
+OWN_NAME = "the ledger's own name"
+USUAL_NAME = "a usual name for it"
+
+_WITH_WORDS = re.compile(r"([^:]+):([^=,]*=[^=,]*(?:,[^=,]*=[^=,]*)*)")
+
+
+class Meaning(Record, frozen=True):
+    # A field, `GROUP.NAME`, another name for the column, or `-`.
+    target: str
+    why: str
+    # Applied to each cell first.
+    adapt: Convert | None = None
+    # A column may serve twice, as a question does when it is also the key.
+    also: "Meaning | None" = None
+
+
+def option(header: str, target: str) -> str:
+    """The option that declares it, ready to paste into a shell."""
+    return f"--column {shlex.quote(f'{header}={target}')}"
+
+
+def parse_meaning(header: str, written: str, why: str) -> Meaning:
+    """Reads `OURS` or `OURS:WORD=VALUE,…`, in which the word `*` is any other."""
+    with_words = _WITH_WORDS.fullmatch(written)
+    target = with_words[1] if with_words else written
+    name, field = known.bare(header.rpartition(".")[2]), fold(target)
+    if with_words:
+        # A category that says which cases must be declined is still worth slicing by.
+        is_kept = field == "requiredmode" and fold(header) != field
+        kept = Meaning(header, why) if is_kept and not name.startswith("expected") else None
+        return Meaning(target, why, _by_words(with_words[2]), kept)
+    if (
+        field == "caseid"
+        and name in (*known.QUESTIONS, *known.INPUTS)
+        and name not in ("task", "q")
+    ):
+        return Meaning(target, why, cells.question_id, Meaning("question", why, cells.question))
+    if field in ("requiredmode", "responsemode"):
+        if name in known.MUST_ANSWER:
+            return Meaning(target, why, cells.abstains_if_false)
+        is_flag = name in (*known.MUST_DECLINE, *known.DECLINED)
+        return Meaning(target, why, cells.abstains_if_true if is_flag else cells.mode_in_words)
+    if field == "score" or field.startswith("scores."):
+        return Meaning(target, why, cells.declared_score)
+    return Meaning(target, why, cells.question if field == "question" else None)
+
+
+def _by_words(written: str) -> Convert:
+    pairs = (pair.partition("=") for pair in written.split(","))
+    table = {word.strip().casefold(): value.strip() for word, _, value in pairs}
+
+    def adapt(value: Any) -> Any:
+        word = (cells.as_text(value) or "").strip().casefold()
+        if word in table:
+            return table[word]
+        return value if values.is_nothing(value) else table.get("*", value)
+
+    return adapt
