@@ -155,12 +155,12 @@ def _promptfoo_result(output: dict[str, Any]) -> dict[str, Any]:
     }
     status = output.get("Status")
     is_graded = status in ("PASS", "FAIL")
+    own = {"overall": output.get("Score"), "passed": status == "PASS"}
     return {
         "answer": output["answer"],
         "error": None if is_graded else output.get("Grader Reason") or "promptfoo has no output",
         "labels.grader_reason": output.get("Grader Reason"),
-        "score": output.get("Score") if is_graded else None,
-        "scores": named | {"passed": status == "PASS" if is_graded else None},
+        "scores": named | (own if is_graded else dict.fromkeys(own)),
     }
 
 

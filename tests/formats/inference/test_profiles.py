@@ -81,7 +81,7 @@ def test_an_export_is_read_with_no_options(tool):
     assert fine.case_id == (id_for_input("Why?") if tool in ("MLflow", "Braintrust") else "a")
     assert (found.cases[fine.case_id].question, fine.answer) == ("Why?", "So.")
     assert (fine.status, crashed.status, column(found, "tone")[0]) == ("ok", "error", 0.5)
-    assert set(found.metrics) <= {"tone", "execution_time", "task_duration", "score", "passed"}
+    assert set(found.metrics) <= {"tone", "execution_time", "task_duration", "overall", "passed"}
 
 
 def test_a_declaration_outranks_a_profile():
@@ -148,5 +148,5 @@ def test_promptfoos_csv_has_a_run_for_each_provider():
     old = "q,[a] p,Grader Reason,Comment,[b] p,Grader Reason,Comment\n"
     old += "Why?,[PASS] (1.00) x,,,[FAIL] (0.25) y,no,"
     for text in (new, old):
-        found = {one.variant: (column(one, "score"), column(one, "passed")) for one in runs(text)}
+        found = {one.variant: (column(one, "overall"), column(one, "passed")) for one in runs(text)}
         assert found == {"a": ([1], [1]), "b": ([0.25], [0])}
