@@ -16,6 +16,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
     [
         "getting-started",
         "files",
+        "reading",
         "policies",
         "calibration",
         "history",

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from ledger.formats.inference import keys, repeats
 from ledger.formats.inference.columns import Columns, are_flags
 from ledger.formats.inference.finding import find_rows
 from ledger.formats.inference.results import keep_dataset_split
-from ledger.formats.inference.survey import Survey, without_totals
+from ledger.formats.inference.survey import FIRST_ROWS, Survey, without_totals
 from ledger.formats.layout import EXPECTED, OTHER, Layout
 from ledger.formats.meaning import USUAL_NAME, option
 from ledger.formats.parsing import values
@@ -37,15 +38,26 @@ def read_golden_set(source: Source) -> CaseFile:
         layout = case_layout(source, found.numbers, columns.meanings)
         return layout, read_cases_from(layout, rows(layout.problems))
 
-    problems = Problems(source.name)
-    columns = Columns(case_layout(source, found.numbers), Survey(rows(problems), None))
-    problems.raise_any()
-    _infer(columns, is_table=found.table is not None)
-    try:
-        layout, file = read(columns)
-    except RepeatedCase as error:
-        _lengthen_key(columns, rows(problems), error)
-        layout, file = read(columns)
+    def inferred_from(most: int | None) -> Columns:
+        problems = Problems(source.name)
+        columns = Columns(case_layout(source, found.numbers), Survey(rows(problems), most))
+        problems.raise_any()
+        _infer(columns, is_table=found.table is not None)
+        return columns
+
+    # A long file under the ledger's own names, as is usual, is read only once.
+    layout = None
+    with suppress(LedgerError):
+        columns = inferred_from(FIRST_ROWS)
+        if not columns.meanings and all("." in header for header in columns.free()):
+            layout, file = read(columns)
+    if layout is None or layout.has(OTHER) or layout.has(EXPECTED):
+        columns = inferred_from(None)
+        try:
+            layout, file = read(columns)
+        except RepeatedCase as error:
+            _lengthen_key(columns, rows(Problems(source.name)), error)
+            layout, file = read(columns)
     cases, warnings = _with_declining(columns, file.cases)
     notes = [*found.notes, *left_out]
     inferred = [c for c in layout.columns.values() if c.why == USUAL_NAME and not c.name]
@@ -132,7 +144,9 @@ def _is_note(columns: Columns, header: str) -> bool:
 
 def _with_declining(columns: Columns, cases: list[Case]) -> tuple[list[Case], tuple[str, ...]]:
     """Acts on categories such as `unanswerable`: where the case has no source either, for sure."""
-    if columns.has("requiredMode"):
+    found = {value for case in cases for value in case.tags.values()}
+    found.update(value for case in cases for value in case.expectations.labels.values())
+    if columns.has("requiredMode") or not any(map(known.hints_at_declining, found)):
         return cases, ()
     headers = {_tag_name(columns, h): h for h in columns.values if not columns.is_declared(h)}
     hinted: dict[tuple[str, str], list[Case]] = defaultdict(list)
