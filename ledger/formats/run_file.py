@@ -316,7 +316,11 @@ class RunReader:
 def _is_tag(label: str, value: str) -> bool:
     """Users' own words must not become a tag, which can never be erased."""
     leaf = label.rpartition(".")[2]
-    if is_prose(leaf, value) or known.is_chinese_prose(leaf):
+    if (
+        is_prose(leaf, value)
+        or known.is_chinese_prose(leaf)
+        or known.ends_in(leaf, known.PROSE_ENDINGS)
+    ):
         return False
     return fold(label) not in _CONTRACT and not label.startswith("expected_")
 

@@ -245,7 +245,7 @@ TEXT_ENDINGS = _terms("""
 """)
 PROSE_ENDINGS = _terms("""
     note notes comment comments reason reasoning rationale remarks explanation justification
-    备注 理由 原因 说明 评语 分析
+    preview snippet excerpt critique 备注 理由 原因 说明 评语 分析
 """)
 # Columns that wait for a person to fill them.
 BY_PEOPLE = _terms("manual human reviewer 人工")

@@ -32,7 +32,8 @@ def test_a_file_is_read_right_at_the_first_try(data, lite, folder):
         # Azure names a column after its evaluator and then the score.
         found = metrics.get(name) or metrics[f"outputs.{name}.{name}"]
         assert found.mean == pytest.approx(mean, abs=1e-4)
-    policy = write("gaps.toml", 'extends = ["default"]\nunmeasured = "exclude"')
+    gaps = json.dumps(list(about.get("means", ())))
+    policy = write("gaps.toml", f'extends = ["default"]\noptional_metrics = {gaps}')
     for name in files.keys() & {"worse", "crashed", "harmless"}:
         lite.ingest(files[name])
         decision = lite.gate(name, baseline="base", policy=policy if folder in WITH_GAPS else None)

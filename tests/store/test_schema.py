@@ -140,7 +140,7 @@ def fill_every_table(book):
     retrieved = [{"id": "d", "text": "t"}]
     row = {"id": "new", "expectedKeywords": ["x"], "tags": ["a"], "answer": "y", "score": 1}
     write_rows("r.jsonl", row | {"retrieved": retrieved, "citationDocumentIds": ["elsewhere"]})
-    options = {"facts": {"build": "7"}, "lower_is_better": ["keyword_coverage"]}
+    options = {"facts": {"build": "7"}, "lower_is_better": ["keyword_coverage"], "missing": [-1]}
     book.ingest("r.jsonl", partial=True, add_cases=True, hashes_only=True, **options)
 
 

@@ -39,14 +39,13 @@ def read_each(
             problems += error.problems
     if problems := problems or unused_columns(options, mapped):
         raise LedgerError(*problems)
+    if (column := options.get("split_by")) and column not in mapped:
+        raise LedgerError(f"--split-by {column}: no file has it")
     return found
 
 
 def unused_columns(options: Reading, mapped: set[str]) -> list[str]:
-    unused = [f"--column {c}" for c in options.get("columns", {}) if c not in mapped]
-    if (column := options.get("split_by")) and column not in mapped:
-        unused.append(f"--split-by {column}")
-    return [f"{option}: no file has it" for option in unused]
+    return [f"--column {c}: no file has it" for c in options.get("columns", {}) if c not in mapped]
 
 
 def _source(given: File | Rows, options: Reading, name_for_rows: str) -> Source:
