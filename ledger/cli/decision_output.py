@@ -3,8 +3,9 @@
 import click
 from msgspec.structs import replace
 
+from ledger.cli.completion import files
 from ledger.cli.options import combined, remembered, setting
-from ledger.cli.output import emit, no_text_option, note, output_options, outputs
+from ledger.cli.output import file, write, emit, no_text_option, note, output_options, outputs
 from ledger.model.decision import Decision
 from ledger.model.options import Detail
 
@@ -24,6 +25,12 @@ decision_options = combined(
         type=_parse_cases,
         metavar="N|all",
         help="How many violating and regressed cases to explain.",
+    ),
+    remembered(
+        "--retest",
+        type=file,
+        shell_complete=files,
+        help="Write the cases that an undecided verdict wants again, as .csv or .jsonl.",
     ),
     no_text_option,
     output_options("junit", "html", several=True),
@@ -59,7 +66,11 @@ def emit_decision(decision: Decision, *, full: bool = False) -> None:
     """With --cases, the page shows every case that was asked for; else a few."""
     asked: Detail | None = setting("cases")
     most = {} if asked is None else {"most": None if asked == "flagged" else asked}
+    if path := setting("retest"):
+        from ledger.reports.data import retest_file
+
+        write(retest_file(decision, as_lines=path.suffix.lower() == ".jsonl"), path)
     emit(decision, **most, **({"full": True} if full else {}))
     if all(output.path for output in outputs()):
         written = ", ".join(str(output.path) for output in outputs())
-        note([f"{decision.decision}: decision {decision.decision_id} is in {written}"])
+        note([f"{decision.verdict_word}: decision {decision.decision_id} is in {written}"])

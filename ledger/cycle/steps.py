@@ -67,7 +67,7 @@ class Done(Record, frozen=True):
 
 
 def _verdict(decision: Decision, about: str) -> Done:
-    summary = f"{decision.decision} for {decision.candidate}{about}"
+    summary = f"{decision.verdict_word} for {decision.candidate}{about}"
     if decision.passed:
         return Done("ok", f"{summary}, decision {decision.decision_id}", decision)
     summary += f" on {listed(decision.blocking_gate_ids, 5)}"

@@ -214,12 +214,14 @@ _SETTINGS: dict[str, Callable[[Any], Any]] = {
     "scale": _scale,
     "optional_metrics": lambda value: tuple(sorted(toml_keys.texts(value))),
     "max_holdout_uses": toml_keys.count,
+    "noise": toml_keys.flag,
     "gate": toml_keys.tables("gate"),
 }
 _GATE_KEYS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("id", "kind", "metric", "calibration"), toml_keys.text),
     **dict.fromkeys(("min", "max", "threshold"), exact_decimal),
-    **dict.fromkeys(("blocking", "tolerate_noise"), toml_keys.flag),
+    **dict.fromkeys(("blocking", "tolerate_noise", "noise"), toml_keys.flag),
+    "against": toml_keys.one_of("baseline", "older"),
     "where": _where,
     "per": toml_keys.texts,
     "unmeasured": _unmeasured,

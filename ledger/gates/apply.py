@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 
+from msgspec.structs import replace
+
 from ledger.gates import slices
 from ledger.gates.calibration import fit_threshold
 from ledger.gates.kinds import KINDS
 from ledger.gates.measures import Cell, Gap, has_gaps
+from ledger.gates.noisy_reducers import Repeats
 from ledger.gates.reducers import Ruling, Slice
 from ledger.gates.series import Series
 from ledger.gates.statistics import Clusters, Quantiles
@@ -35,6 +38,12 @@ class Part(Record, frozen=True):
         broken = self.ruling is not None and not self.ruling.passed
         return broken or bool(self.unmeasured or self.unpaired_critical)
 
+    @property
+    def failed_for_good(self) -> bool:
+        """No further trial can mend it."""
+        is_open = self.ruling is not None and bool(self.ruling.retest)
+        return self.failed and not (is_open and not self.unmeasured and not self.unpaired_critical)
+
     def as_group(self, name: str) -> GroupOutcome:
         observed = self.ruling.observed if self.ruling else None
         return GroupOutcome(name, not self.failed, self.judged, observed)
@@ -59,10 +68,12 @@ class GateRunner(Record, frozen=True):
     lower_is_better: dict[str, bool]
     quantiles: Quantiles
 
-    def apply(self, gate: Gate, series: Series, excused: Series) -> Applied:
+    def apply(
+        self, gate: Gate, series: Series, excused: Series, repeats: Repeats | None
+    ) -> Applied:
         """`excused` is the series with the gate's `unmeasured` setting applied to each trial."""
         kind, version = KINDS[gate.kind], gate.version or 0
-        if not 1 <= version <= len(kind.reducers):
+        if not 1 <= version <= len(kind.noisy if repeats else kind.reducers):
             raise LedgerError(f"gate {gate.id!r} needs {gate.kind} v{version}: upgrade the ledger")
         cases, after = self.comparison.cases, series.after
         positions, inapplicable = slices.select(cases, gate.where), Gap.NOT_APPLICABLE
@@ -73,16 +84,20 @@ class GateRunner(Record, frozen=True):
             grouped = {**slices.group(cases, positions, gate.per)}
         ungrouped = len(grouped.pop(None, ()))
         threshold = self._threshold(gate)
+        repeats = repeats and replace(repeats, tests=repeats.tests * len(grouped))
         parts = {
-            str(name): self._part(gate, series, excused, grouped[name], threshold)
+            str(name): self._part(gate, series, excused, grouped[name], threshold, repeats)
             for name in sorted(grouped, key=str)
         }
         judged = {name: part for name, part in parts.items() if not part.empty}
         rulings = [part.ruling for part in judged.values() if part.ruling]
         worst = min(
-            rulings, key=lambda r: (r.passed, kind.headroom(gate, r.observed)), default=None
+            rulings,
+            key=lambda r: (r.passed, bool(r.retest), kind.headroom(gate, r.observed)),
+            default=None,
         )
         failed = any(part.failed for part in judged.values())
+        is_settled = any(part.failed_for_good for part in judged.values())
         outcome = GateOutcome(
             gate.id,
             gate.kind,
@@ -100,6 +115,8 @@ class GateRunner(Record, frozen=True):
             excused=sum(part.excused for part in parts.values()),
             groups=tuple(part.as_group(name) for name, part in judged.items() if gate.per),
             ungrouped=ungrouped,
+            retest={} if is_settled else {c: n for r in rulings for c, n in r.retest.items()},
+            noise=worst.noise if worst else None,
         )
         unpaired = {case for part in parts.values() for case in part.unpaired}
         return Applied(gate, outcome, len(positions) - ungrouped, unpaired)
@@ -117,6 +134,7 @@ class GateRunner(Record, frozen=True):
         excused: Series,
         positions: Sequence[int],
         threshold: int | None,
+        repeats: Repeats | None,
     ) -> Part:
         kind, cases = KINDS[gate.kind], self.comparison.cases
         if kind.paired and positions and self.comparison.baseline is None:
@@ -146,13 +164,21 @@ class GateRunner(Record, frozen=True):
             self.quantiles,
         )
         return Part(
-            kind.reducers[(gate.version or 1) - 1](gate, values) if kept else None,
+            _reduce(gate, values, repeats) if kept else None,
             judged=len(kept),
             unmeasured=[cases[at].id for at in gaps] if gate.unmeasured == "fail" else [],
             unpaired=[cases[at].id for at in unpaired],
             unpaired_critical=[cases[at].id for at in unpaired if cases[at].critical],
             excused=0 if gate.unmeasured == "fail" else len(gaps),
         )
+
+
+def _reduce(gate: Gate, cases: Slice, repeats: Repeats | None) -> Ruling:
+    kind, version = KINDS[gate.kind], (gate.version or 1) - 1
+    if repeats is None:
+        return kind.reducers[version](gate, cases)
+    before, after = (pick(side, cases.positions) for side in (repeats.before, repeats.after))
+    return kind.noisy[version](gate, cases, replace(repeats, before=before, after=after))
 
 
 def _with_stand_ins(cells: Sequence[Cell], gate: Gate) -> Sequence[Cell]:

@@ -8,6 +8,7 @@ from itertools import compress
 from ledger.gates import slices
 from ledger.gates.apply import Applied, GateRunner
 from ledger.gates.coverage import cover
+from ledger.gates.drift import against_anchor, anchored_series
 from ledger.gates.editions import NEWEST, Edition
 from ledger.gates.gaps import with_gaps_read
 from ledger.gates.inputs import input_digests
@@ -16,6 +17,7 @@ from ledger.gates.measures import Gap, reworded, worsening
 from ledger.gates.series import Series, cluster_names, compared_metrics, metric_series
 from ledger.gates.statistics import Clusters, Quantiles
 from ledger.gates.summary import Pairs, summarize
+from ledger.gates.trials import repeats_of
 from ledger.model import metrics
 from ledger.model.assessment import Assessment, GateOutcome
 from ledger.model.cases import RELEASE_ROLES
@@ -38,7 +40,8 @@ def decide(
     differences = _contract_differences(comparison, policy)
     inputs, comparison = input_digests(comparison, edition), as_read(comparison, policy, edition)
     cases, quantiles = comparison.cases, Quantiles(stored_t or {})
-    clusters, roles = Clusters(cluster_names(cases, policy.cluster_by)), [c.role for c in cases]
+    names, roles = cluster_names(cases, policy.cluster_by), [case.role for case in cases]
+    clusters = Clusters(names, allows_for_ties=edition.allows_for_ties)
     series = cache(partial(metric_series, comparison))
     runner = GateRunner(
         comparison, [case.id for case in cases], clusters, policy.lower_is_better, quantiles
@@ -46,9 +49,16 @@ def decide(
 
     def apply(gate: Gate) -> Applied:
         check, metric = KINDS[gate.kind].check, gate.metric or ""
-        values = check.series(comparison) if check else series(metric)
-        by_trial = edition.excuses_by_trial and gate.unmeasured != "fail" and not check
-        return runner.apply(gate, values, series(metric, gate.unmeasured) if by_trial else values)
+        rows = against_anchor(comparison, gate.anchor) if gate.anchor else comparison
+        if gate.anchor:
+            values = excused = anchored_series(rows, gate)
+        else:
+            values = check.series(comparison) if check else series(metric)
+            by_trial = edition.excuses_by_trial and gate.unmeasured != "fail" and not check
+            excused = series(metric, gate.unmeasured) if by_trial else values
+        return runner.apply(
+            gate, values, excused, repeats_of(rows, policy, gate) if gate.noise else None
+        )
 
     applied = list(map(apply, policy.gates))
     outcomes = [one.outcome for one in applied]

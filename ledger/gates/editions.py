@@ -15,9 +15,14 @@ class Edition(Record, frozen=True):
     # A gate's `unmeasured` setting applies to each trial, not to the whole case.
     excuses_by_trial: bool = False
     states_coverage: bool = False
+    # An interval is wider where few cases moved.
+    allows_for_ties: bool = False
 
 
-EDITIONS = (Edition(1), Edition(2, reads_gaps=True, excuses_by_trial=True, states_coverage=True))
+EDITIONS = (
+    Edition(1),
+    Edition(2, reads_gaps=True, excuses_by_trial=True, states_coverage=True, allows_for_ties=True),
+)
 NEWEST = EDITIONS[-1]
 
 

@@ -17,7 +17,12 @@ _EXAMPLE = attrgetter("case_id", "score", "label", "false_accept_cost")
 def input_digests(comparison: Comparison, edition: Edition) -> dict[str, str]:
     digests = {"cases": digest_of(list(map(_CASE, comparison.cases)))}
     parts: dict[str, object] = {"leaks": sorted(comparison.leaks)}
-    for side, rows in (("candidate", comparison.candidate), ("baseline", comparison.baseline)):
+    runs = {f"older baseline {name}": anchor.rows for name, anchor in comparison.anchors.items()}
+    for side, rows in {
+        "candidate": comparison.candidate,
+        "baseline": comparison.baseline,
+        **runs,
+    }.items():
         if rows:
             parts[f"{side} results"] = _compact(rows)
             parts[f"{side} contract"] = rows.run.contract.digested()

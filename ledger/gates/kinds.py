@@ -5,9 +5,11 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from ledger.gates import reducers
+from ledger.gates.reducers import Ruling, Slice
+from ledger.gates import noisy_reducers, reducers
 from ledger.gates.series import Series, abstention_series, acl_series
 from ledger.model.decision import ResultReport
+from ledger.model.metrics import may_be_noise
 from ledger.model.numbers import Number, shown
 from ledger.model.policy import DEFAULT_CONFIDENCE, DEFAULT_METRICS, Gate, Kind
 from ledger.model.record import Record
@@ -32,12 +34,16 @@ class GateKind(Record, frozen=True):
     # Whether it compares each case with the baseline's.
     paired: bool
     # By version, from 1. A released reducer never changes: a fix is the next version.
-    reducers: tuple[Callable[[Gate, reducers.Slice], reducers.Ruling], ...]
+    reducers: tuple[Callable[[Gate, Slice], Ruling], ...]
     # How far a figure is inside the rule. The group with the least is reported.
     headroom: Callable[[Gate, Fraction], Fraction]
     # In words: what the observed figure is, given the acceptance threshold; and its bound.
     measure: Callable[[Gate, Number | None], str]
     requirement: Callable[[Gate], str]
+    # The reducers for `noise = true`, by version, if the kind has that key.
+    noisy: tuple[
+        Callable[[Gate, Slice, noisy_reducers.Repeats], Ruling], ...
+    ] = ()
     # The rule for one case, where that is plainer than the whole rule.
     case_rule: Callable[[Gate], str] | None = None
     # Why a gate's keys make no sense together, if they don't.
@@ -65,20 +71,38 @@ def _bounds(gate: Gate) -> str:
 
 
 def _bounds_contradiction(gate: Gate) -> str | None:
-    if gate.min is None or gate.max is None:
-        return "a limit needs min, max or both" if gate.min is gate.max else None
-    return "min is above max, so nothing could pass" if gate.min > gate.max else None
+    if gate.min is None and gate.max is None:
+        return "a limit needs min, max or both"
+    if gate.min is not None and gate.max is not None and gate.min > gate.max:
+        return "min is above max, so nothing could pass"
+    return _noise_contradiction(gate)
 
 
 def _least_gain(gate: Gate) -> str:
     level = _written(((gate.confidence or DEFAULT_CONFIDENCE) * 100).normalize())
     proof = f" at {level}% confidence" if gate.confidence else ""
-    return f">= {_written(gate.min)}{' or within noise' if gate.tolerate_noise else proof}"
+    allowance = " or within noise" if gate.tolerate_noise or gate.noise else proof
+    return f">= {_written(gate.min)}{allowance}"
+
+
+def _mean_gain(gate: Gate, _: Number | None) -> str:
+    return f"mean gain in {gate.metric}" + (f" since {gate.anchor}" if gate.anchor else "")
+
+
+def can_know_noise(gate: Gate) -> bool:
+    is_plain = gate.of in (None, "mean") and not (gate.confidence or gate.tolerate_noise)
+    return bool(KINDS[gate.kind].noisy) and is_plain and may_be_noise(gate.metric or "")
+
+
+def _noise_contradiction(gate: Gate) -> str | None:
+    if gate.noise and (gate.of not in (None, "mean") or gate.confidence or gate.tolerate_noise):
+        return "noise = true is for a mean, and takes the place of confidence and tolerate_noise"
+    return None
 
 
 def _cases_worse(gate: Gate, _: Number | None) -> str:
     beyond = f" by over {_written(gate.max_drop)}" if gate.max_drop else ""
-    return f"cases worse{beyond} in {gate.metric}"
+    return f"cases worse{beyond} in {gate.metric}" + (", beyond noise" if gate.noise else "")
 
 
 def _threshold_contradiction(gate: Gate) -> str | None:
@@ -112,26 +136,37 @@ def _no_faults(measure: str, guards: str, check: ResultCheck) -> GateKind:
 
 KINDS: dict[Kind, GateKind] = {
     "limit": GateKind(
-        keys={"metric": "score", "min": None, "max": None, "of": "mean"},
+        keys={"metric": "score", "min": None, "max": None, "of": "mean", "noise": None},
         paired=False,
         reducers=(reducers.limit,),
+        noisy=(noisy_reducers.limit,),
         headroom=_within_bounds,
         measure=lambda gate, _: f"{gate.of} of {gate.metric}",
         requirement=_bounds,
         contradiction=_bounds_contradiction,
     ),
     "gain": GateKind(
-        keys={"metric": DEFAULT_METRICS, "min": _ZERO, "confidence": None, "tolerate_noise": False},
+        keys={
+            "metric": DEFAULT_METRICS,
+            "min": _ZERO,
+            "confidence": None,
+            "tolerate_noise": False,
+            "noise": None,
+            "against": "baseline",
+        },
         paired=True,
         reducers=(reducers.gain,),
+        noisy=(noisy_reducers.gain,),
+        contradiction=_noise_contradiction,
         headroom=lambda _, gain: gain,
-        measure=lambda gate, _: f"mean gain in {gate.metric}",
+        measure=_mean_gain,
         requirement=_least_gain,
     ),
     "regressions": GateKind(
-        keys={"metric": DEFAULT_METRICS, "max_drop": _ZERO, "max_cases": 0},
+        keys={"metric": DEFAULT_METRICS, "max_drop": _ZERO, "max_cases": 0, "noise": None},
         paired=True,
         reducers=(reducers.regressions,),
+        noisy=(noisy_reducers.regressions,),
         headroom=lambda _, cases: -cases,
         measure=_cases_worse,
         requirement=lambda gate: f"<= {gate.max_cases}" if gate.max_cases else "0",

@@ -126,6 +126,21 @@ def _stored(
     return mean_of_trials(given + (None,) * (len(trials) - len(given)), unmeasured)
 
 
+def trial_values(rows: RunRows, metric: str, case: CaseRow, at: int, unmeasured: str) -> list[int]:
+    """The case's value in each trial, as the rows order them."""
+    trials = rows.outlines[at]
+    if metric in rows.scores:
+        stored = rows.scores[metric][at]
+        given = list(stored) if isinstance(stored, tuple) else [stored]
+    else:
+        read = (SIGNALS[metric](one, case.required_mode) for one in trials if metric in SIGNALS)
+        given = [None if isinstance(value, Gap) else value * UNIT for value in read]
+    if unmeasured in ("fail", "exclude"):
+        return [value for value in given if value is not None]
+    given += [None] * (len(trials) - len(given))
+    return [to_units(Decimal(unmeasured)) if value is None else value for value in given]
+
+
 def mean_of_trials(trials: Sequence[int | None], unmeasured: str = "fail") -> Cell:
     """An unmeasured trial unmeasures the case, unless it is excluded or counted as a number."""
     values = [value for value in trials if value is not None]

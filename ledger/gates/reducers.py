@@ -10,7 +10,7 @@ from itertools import compress
 from operator import sub
 
 from ledger.gates.statistics import Clusters, Quantiles, percentile
-from ledger.model.assessment import Spread
+from ledger.model.assessment import Noise, Spread
 from ledger.model.numbers import UNIT, Exact, to_units
 from ledger.model.policy import DEFAULT_CONFIDENCE, Gate
 from ledger.model.record import Record
@@ -48,6 +48,8 @@ class Ruling(Record, frozen=True):
     breaking: Sequence[str] = ()
     spread: Spread | None = None
     within_noise: bool = False
+    retest: dict[str, int] = {}
+    noise: Noise | None = None
 
 
 def _exact(value: Decimal | None) -> Fraction:
@@ -86,7 +88,7 @@ def gain(gate: Gate, cases: Slice) -> Ruling:
     gains = cases.gains()
     observed = Fraction(sum(gains), UNIT * len(gains))
     margin = observed + cases.rounding() - _exact(gate.min)
-    spread = cases.clusters.spread(cases.positions, gains)
+    spread = cases.clusters.spread(cases.positions, gains, cases.after)
     if spread is None:  # One cluster has no interval: it proves nothing and excuses nothing.
         proven = within_noise = False
     else:

@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from ledger.gates.kinds import KINDS
+from ledger.gates.drift import with_anchor
+from ledger.gates.kinds import KINDS, can_know_noise
 from ledger.gates.measures import metric_names, reworded
 from ledger.gates.series import compared_metrics
 from ledger.model import metrics
@@ -26,10 +27,19 @@ def resolve(policy: Policy, comparison: Comparison, declared: metrics.Declared) 
         return spelled_as(name, names) or name
 
     def expand(gate: Gate) -> list[Gate]:
-        gate = replace(gate, version=len(KINDS[gate.kind].reducers))
+        gates = [replace(gate, metric=gate.metric and spelled(gate.metric))]
         if chosen := groups.get(gate.metric):
-            return [replace(gate, id=f"{gate.id}:{name}", metric=name) for name in chosen]
-        return [replace(gate, metric=gate.metric and spelled(gate.metric))]
+            gates = [replace(gate, id=f"{gate.id}:{name}", metric=name) for name in chosen]
+        return [filled for one in gates if (filled := fill(one))]
+
+    def fill(gate: Gate) -> Gate | None:
+        """None for a gate against older runs, while there are none."""
+        noise = (policy.noise if gate.noise is None else gate.noise) and can_know_noise(gate)
+        versions = KINDS[gate.kind].noisy if noise else KINDS[gate.kind].reducers
+        gate = replace(gate, version=len(versions), noise=noise or None)
+        lower = metrics.is_lower_better(gate.metric or "", declared)
+        is_drift = gate.against == "older"
+        return with_anchor(gate, comparison, lower_is_better=lower) if is_drift else gate
 
     # A gate written out as `mean-holds:recall` takes the place of the one that expands to that id.
     written = {gate.id for gate in policy.gates if gate.metric not in groups}
@@ -43,6 +53,7 @@ def resolve(policy: Policy, comparison: Comparison, declared: metrics.Declared) 
         ),
         lower_is_better={name: metrics.is_lower_better(name, declared) for name in names},
         default_metrics=tuple(defaults),
+        noise=policy.knows_noise,
         assumed=tuple(name for name in defaults if metrics.is_assumed(name, declared)),
         scale={spelled(name): ends for name, ends in policy.scale.items()},
         optional_metrics=tuple(map(spelled, policy.optional_metrics)),

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import compress
 from operator import mul
 from statistics import NormalDist
@@ -14,18 +15,26 @@ from ledger.model.numbers import UNIT, Exact
 # Above these sizes the closed forms take too long, and their replacements agree to 1e-9.
 _LARGEST_SERIES = 300
 _LARGEST_EXACT_SIGN_TEST = 2_000
+# With fewer cases than this that moved, the t interval alone is too narrow.
+_ENOUGH_MOVED = 20
 
 
 class Clusters:
     """Which cases move together, given each case's cluster by name."""
 
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Sequence[str], *, allows_for_ties: bool = True) -> None:
+        self._allows_for_ties = allows_for_ties
         numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
         self._of_case = list(map(numbers.__getitem__, names))
         self._sizes = Counter(self._of_case)
 
-    def spread(self, positions: Sequence[int], deltas: Sequence[Exact]) -> Spread | None:
-        """The cluster-robust variance of these cases' mean delta; None below two clusters."""
+    def spread(
+        self, positions: Sequence[int], deltas: Sequence[Exact], values: Sequence[Exact] = ()
+    ) -> Spread | None:
+        """The cluster-robust variance of these cases' mean delta; None below two clusters.
+
+        Given the candidate's `values`, it also allows for changes too rare to have shown.
+        """
         members, sizes, n = self._of_case, self._sizes, len(deltas)
         if n < len(members):
             members = [members[at] for at in positions]
@@ -41,7 +50,23 @@ class Clusters:
         squares = sum(map(mul, totals, totals)) - 2 * mean * sum(map(mul, totals, counts))
         squares += mean * mean * sum(map(mul, counts, counts))
         variance = Fraction(len(sizes), len(sizes) - 1) * squares / (n * UNIT) ** 2
+        if self._allows_for_ties and values:
+            variance += _unseen_changes(deltas, values)
         return Spread(variance, len(sizes), max(counts))
+
+
+def _unseen_changes(deltas: Sequence[Exact], values: Sequence[Exact]) -> Fraction:
+    """The variance of one more case that gains the whole scale, and one that loses it.
+
+    That is Bonett and Price's remedy for paired pass/fail scores, weighted by the share of ties so
+    that scores which all move a little keep their interval.
+    """
+    ties, n = deltas.count(0), len(deltas)
+    if n - ties >= _ENOUGH_MOVED:
+        return Fraction(0)
+    scale = max(max(values) - min(values), max(deltas), -min(deltas))
+    scale = scale or max(values[0], -values[0]) or UNIT
+    return 2 * Fraction(scale * ties, n * n * UNIT) ** 2
 
 
 def percentile(ordered: Sequence[Exact], percent: Fraction) -> Exact:
@@ -57,7 +82,9 @@ class Quantiles:
         self.used: dict[str, Fraction] = {}
 
     def t(self, probability: Fraction, spread: Spread) -> Fraction:
-        freedom = spread.clusters - 1
+        return self.at(probability, spread.clusters - 1)
+
+    def at(self, probability: Fraction, freedom: int) -> Fraction:
         key = f"{float(probability)}/{freedom}"
         if key not in self.used:
             self.used[key] = self._stored.get(key) or Fraction(
@@ -74,6 +101,7 @@ class Quantiles:
         return interval, interval + self.t(Fraction(4, 5), spread)
 
 
+@lru_cache(maxsize=1024)
 def t_quantile(probability: float, freedom: int) -> float:
     """For probabilities above one half. SciPy would do, but importing it outlasts a gate."""
     if freedom > _LARGEST_SERIES:

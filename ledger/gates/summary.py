@@ -79,7 +79,7 @@ def summarize(
         if pairs.positions
         else Totals(len(own), Fraction(sum(own))),
         unmeasured=series.after.count(Gap.UNMEASURED) if len(own) < len(series.after) else 0,
-        spread=clusters.spread(pairs.positions, pairs.deltas),
+        spread=clusters.spread(pairs.positions, pairs.deltas, pairs.after),
         by_role={
             role: pairs.within([n for n, its in enumerate(paired_roles) if its == role]).totals(
                 lower_is_better=lower_is_better

@@ -24,6 +24,16 @@ class Spread(Record, frozen=True, omit_defaults=True):
     largest_cluster: int
 
 
+class Noise(Record, frozen=True, omit_defaults=True):
+    """What a gate on a mean knew of noise."""
+
+    # How many times every case had been asked.
+    rounds: int
+    baseline_rounds: int = 0
+    # The square of the largest loss that noise explains; None where no case has repeats.
+    reach_squared: Fraction | None = None
+
+
 class GroupOutcome(Record, frozen=True, omit_defaults=True):
     name: str
     passed: bool
@@ -52,6 +62,9 @@ class GateOutcome(Record, frozen=True, omit_defaults=True):
     excused: int = 0
     groups: tuple[GroupOutcome, ...] = ()
     ungrouped: int = 0
+    # By case, the further trials that would settle it. With any, its failure is only undecided.
+    retest: dict[str, int] = {}
+    noise: Noise | None = None
 
     @property
     def blocks(self) -> bool:
@@ -122,3 +135,11 @@ class Assessment(Record, frozen=True, omit_defaults=True):
     # Of the gates' shared code: see `gates/editions.py`.
     edition: int = 1
     coverage: Coverage | None = None
+
+    @property
+    def retest(self) -> dict[str, int]:
+        """The further trials that the blocking gates want; none once any has failed for good."""
+        blocks, wanted = [gate for gate in self.gates if gate.blocks], dict[str, int]()
+        for gate in blocks if all(gate.retest for gate in blocks) else ():
+            wanted |= {case: max(n, wanted.get(case, 0)) for case, n in gate.retest.items()}
+        return dict(sorted(wanted.items()))

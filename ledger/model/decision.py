@@ -1,6 +1,6 @@
 """A decision as users get it: every figure worked out, so that no report recomputes one."""
 
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -27,7 +27,7 @@ class GateReport(Record, frozen=True):
     kind: Kind
     # None for a skipped gate, which has not passed.
     passed: bool | None = msgspec.field(name="pass")
-    status: GateStatus
+    status: GateStatus | Literal["undecided"]
     blocking: bool
     metric: str | None
     # What `observed` is, the bound on it, and the whole rule as a sentence.
@@ -47,6 +47,10 @@ class GateReport(Record, frozen=True):
     notes: list[str]
     # `observed` for people, with the digits and the gaps that explain a failure.
     observed_text: str
+
+    @property
+    def failed(self) -> bool:
+        return self.passed is False
 
 
 class Means(Record, frozen=True):
@@ -182,6 +186,12 @@ class CoverageReport(Record, frozen=True):
     missing_trial_case_ids: list[str]
 
 
+class Retest(Record, frozen=True):
+    case_id: str
+    # How many further trials are wanted.
+    trials: int
+
+
 class Promotion(Record, frozen=True):
     suite: str
     run: str
@@ -201,6 +211,8 @@ class Decision(Record, frozen=True):
     candidate: str
     baseline: str | None
     decision: Verdict
+    # It blocks only until the cases in `retest` have been asked again.
+    undecided: bool
     coverage: CoverageReport
     blocking_gate_ids: list[str]
     skipped_gate_ids: list[str]
@@ -225,6 +237,7 @@ class Decision(Record, frozen=True):
     slices: list[SliceReport]
     # Those that rest on this pass, or waive this block.
     promotions: list[Promotion]
+    retest: list[Retest]
 
     def __repr__(self) -> str:
         return decision_repr(self)
@@ -232,6 +245,10 @@ class Decision(Record, frozen=True):
     @property
     def passed(self) -> bool:
         return self.decision == "PASS"
+
+    @property
+    def verdict_word(self) -> str:
+        return "UNDECIDED" if self.undecided else self.decision
 
     @property
     def flagged_cases(self) -> list[CaseReport]:

@@ -66,6 +66,7 @@ class DecisionSummary(Record, frozen=True):
     overrides: list[str]
     # "pass" where a promotion rests on it, and "waiver" where one overrides it.
     promotion: Grounds | None
+    undecided: bool
 
 
 class IngestedRun(Record, frozen=True):

@@ -96,6 +96,11 @@ def is_assumed(metric: str, declared: Declared) -> bool:
     return kind_of(metric, declared) is Kind.ASSUMED
 
 
+def may_be_noise(metric: str) -> bool:
+    """An error or a leak is a fault in any trial, however rare."""
+    return metric not in (ERROR, INVALID_CITATION, "scope_match", "scenario_match")
+
+
 def is_timing(metric: str) -> bool:
     return named_kind(metric)[0] is Kind.TIMING
 

@@ -110,3 +110,13 @@ def in_policy(line: str) -> str:
 def optional_metric(metric: str) -> str:
     line = f"optional_metrics = [{json.dumps(metric, ensure_ascii=False)}]"
     return f"If a blank in both runs means that it does not apply, {in_policy(line)}."
+
+
+MAY_BE_NOISE = (
+    "If scores vary from run to run, this may be noise. The preset noisy asks such cases again "
+    "before it blocks: try --policy noisy."
+)
+THIN_BASELINE = (
+    "The evidence is thin: the baseline has one trial a case, so little is known of noise. Add "
+    "about four with `ledger ingest FILE --repeat BASELINE`; it stays the baseline."
+)

@@ -43,6 +43,12 @@ class Gate(Record, frozen=True, rename=None):
     calibration: str | None = None
     # The reducer's version, filled in for a decision.
     version: int | None = None
+    # None goes by the policy's `noise`, until it is filled in for a decision.
+    noise: bool | None = None
+    against: Literal["baseline", "older"] = "baseline"
+    # Filled in for a decision: the older run, as `name@revision`, and how many it was the best of.
+    anchor: str | None = None
+    anchors_tried: int = 1
 
     @property
     def bounds(self) -> tuple[Decimal | None, ...]:
@@ -61,6 +67,7 @@ class Policy(Record, frozen=True, rename=None):
     # Metrics that do not apply to a case for which both runs leave them blank.
     optional_metrics: tuple[str, ...] = ()
     max_holdout_uses: int | None = None
+    noise: bool = False
     # Thresholds set on the command line, as `gate.key=value`.
     overrides: tuple[str, ...] = ()
     # Filled in for a decision: each metric's direction; which are the default ones; and for which
@@ -68,6 +75,10 @@ class Policy(Record, frozen=True, rename=None):
     lower_is_better: dict[str, bool] = {}
     default_metrics: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()
+
+    @property
+    def knows_noise(self) -> bool:
+        return self.noise or any(gate.noise for gate in self.gates)
 
     def body(self) -> str:
         """The JSON that is stored and digested."""

@@ -42,7 +42,7 @@ def decision_repr(decision: "Decision") -> str:
     runs = " against ".join(
         _cut(name, _LONGEST_NAME) for name in (decision.candidate, decision.baseline) if name
     )
-    start = f"{type(decision).__name__} {decision.decision_id} {decision.decision}, {runs}: "
+    start = f"{type(decision).__name__} {decision.decision_id} {decision.verdict_word}, {runs}: "
     blocking = set(decision.blocking_gate_ids)
     gates = [gate for gate in decision.gates if gate.id in blocking]
     text = start + counted(decision.case_count, "case")

@@ -71,6 +71,13 @@ class CalibrationRows(Record, frozen=True):
     examples: list[Example]
 
 
+class Anchor(Record, frozen=True):
+    """An older promoted run, and the wording (then, now) of each case revised since."""
+
+    rows: RunRows
+    revised: dict[str, tuple[Wording, Wording]]
+
+
 class Comparison(Record, frozen=True):
     """All that a verdict may depend on, besides the policy."""
 
@@ -85,6 +92,7 @@ class Comparison(Record, frozen=True):
     # Each case whose flags changed since the baseline's ingest (then, now); None is retired.
     reflagged: dict[str, tuple[Flags, Flags | None]] = {}
     calibrations: dict[str, CalibrationRows] = {}
+    anchors: dict[str, Anchor] = {}
     # What `gates/gaps.py` reads into the candidate's silences: by case, how many trials it lacks;
     # the cases that lost their citations; and by metric, the positions where it does not apply.
     missing_trials: dict[str, int] = {}

@@ -8,6 +8,7 @@ from typing import Any, get_origin
 
 import msgspec
 
+from ledger.model.decision import Decision, Retest
 from ledger.model.digests import encode_special
 from ledger.model.listings import CaseListing
 from ledger.model.names import snake
@@ -71,3 +72,11 @@ def case_rows(listing: CaseListing) -> list[Row]:
         given = {k: v for k, v in row.items() if v not in absent or k == "allowedDocumentIds"}
         rows.append(given | labels)
     return rows
+
+
+def retest_file(decision: Decision, *, as_lines: bool) -> str:
+    """For a harness to read. With nothing to ask again, it has no rows."""
+    rows = plain_data(decision.retest)
+    if as_lines:
+        return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    return as_csv(rows, columns_of(Retest))

@@ -57,7 +57,7 @@ class Side(Record, frozen=True):
 
 def decision_html(decision: Decision) -> str:
     metrics = decision_page.metrics_in_order(decision, all_signals=False)
-    failed = {gate.metric for gate in decision.gates if gate.status == "fail"}
+    failed = {gate.metric for gate in decision.gates if gate.failed}
     leading = [name for name in metrics if decision.metrics[name].is_default or name in failed]
     leading = sorted(leading, key=lambda name: name == "error")[:_MOST_CHARTS] or metrics[:1]
     rows = _rows(decision)

@@ -39,7 +39,7 @@ def decision_page(
     against = f" against {decision.baseline}" if decision.baseline else ""
     subject = decision.candidate + against
     page: Page = [
-        Title(decision.decision, subject, "good" if decision.passed else "bad"),
+        Title(decision.verdict_word, subject, "good" if decision.passed else "bad"),
         Paragraph(f"{_summary(decision)} {decision.coverage.summary}"),
         *([Bullets(alerts)] if (alerts := first_notes(decision)) else []),
         *_gates(decision, full),
@@ -70,7 +70,16 @@ def _summary(decision: Decision) -> str:
 def first_notes(decision: Decision) -> list[str]:
     """What a reader must not miss: what the means hide, and any promotion that names it."""
     promoted = [f"Promoted at {p.promoted_at} ({grounds_text(p)})." for p in decision.promotions]
-    return decision.coverage.alerts + promoted
+    return [*_retest_notes(decision), *decision.coverage.alerts, *promoted]
+
+
+def _retest_notes(decision: Decision) -> Iterator[str]:
+    by_count: dict[int, list[str]] = defaultdict(list)
+    for wanted in decision.retest:
+        by_count[wanted.trials].append(wanted.case_id)
+    asks = [f"{counted(n, 'more trial')} of {listed(by_count[n], 5)}" for n in sorted(by_count)]
+    if asks:
+        yield f"Undecided, which blocks: a drop may be noise. It takes {'; '.join(asks)}."
 
 
 def other_notes(decision: Decision) -> list[str]:
@@ -79,13 +88,13 @@ def other_notes(decision: Decision) -> list[str]:
 
 
 def gate_state(gate: GateReport) -> str:
-    if gate.status == "fail":
-        return "BLOCK" if gate.blocking else "observed"
+    if gate.failed:
+        return ("UNDECIDED" if gate.status == "undecided" else "BLOCK") if gate.blocking else "observed"
     return gate.status
 
 
 def gates_in_order(decision: Decision) -> list[GateReport]:
-    order = ["BLOCK", "observed", "pass", "skipped"]
+    order = ["BLOCK", "UNDECIDED", "observed", "pass", "skipped"]
     return sorted(decision.gates, key=lambda gate: order.index(gate_state(gate)))
 
 
@@ -109,7 +118,7 @@ def one_per_cause(gates: Sequence[GateReport]) -> list[GateReport]:
 
 def _gates(decision: Decision, full: bool) -> Iterator[Block]:
     applied = [gate for gate in gates_in_order(decision) if gate.status != "skipped"]
-    failed = [gate for gate in applied if gate.status == "fail"]
+    failed = [gate for gate in applied if gate.failed]
     in_table = applied if full or len(applied) <= _BRIEF_GATES else failed
     rows = [
         (gate_state(g), g.id, g.measure, g.observed_text, g.required)
@@ -120,7 +129,7 @@ def _gates(decision: Decision, full: bool) -> Iterator[Block]:
         yield Table(("", "gate", "measure", "observed", "required"), rows, figures=(3,))
     ids_by_note: dict[str, list[str]] = defaultdict(list)  # Gates with one note share a line.
     for gate in applied:
-        named = gate.status == "fail" and (full or (gate.blocking and not gate.failing_groups))
+        named = gate.failed and (full or (gate.blocking and not gate.failing_groups))
         cases = listed(gate.violating_case_ids, 20 if full else 3) if named else ""
         for note in filter(None, [cases, *gate_notes(gate)]):
             ids_by_note[note].append(gate.id)
@@ -151,7 +160,7 @@ def _cases(decision: Decision, full: bool, most: int | None) -> Iterator[Block]:
 
 def metrics_in_order(decision: Decision, *, all_signals: bool) -> list[str]:
     """Failed metrics, then gated, default and other ones; within each, the regressed first."""
-    failed = {gate.metric for gate in decision.gates if gate.status == "fail"}
+    failed = {gate.metric for gate in decision.gates if gate.failed}
     gated = {gate.metric for gate in decision.gates if gate.status != "skipped"} - {ERROR}
 
     def sort_key(name: str) -> tuple[bool, ...]:
@@ -255,6 +264,11 @@ def _next_steps(decision: Decision, full: bool) -> Iterator[Command]:
     elif decision.passed:
         verb = "promote --reason WHY" if decision.provenance.policy.get("overrides") else "promote"
         yield Command("Next", command_line(verb, f"{run.name}@{run.revision}", suite))
+    elif decision.undecided:
+        listing = f"{show_command(decision.decision_id)} --retest retest.csv"
+        yield Command("List the cases to ask again", listing)
+        yield Command("Add their results", command_line("ingest FILE --repeat", run.name, suite))
+        return
     else:
         yield Command("Next", show_command(decision.decision_id))
     if not decision.passed and (flagged := decision.flagged_cases):
@@ -262,5 +276,5 @@ def _next_steps(decision: Decision, full: bool) -> Iterator[Command]:
 
 
 def gate_rows(decision: Decision) -> list[Row]:
-    coverage = " ".join([decision.coverage.summary, *decision.coverage.alerts])
+    coverage = " ".join([decision.coverage.summary, *first_notes(decision)])
     return [row | {"coverage": coverage} for row in plain_data(decision.gates)]

@@ -15,7 +15,7 @@ _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipp
 
 
 def as_junit(decision: Decision) -> str:
-    root = Element("testsuites", name=inert(f"ledger: {decision.decision} {decision.candidate}"))
+    root = Element("testsuites", name=inert(f"ledger: {decision.verdict_word} {decision.candidate}"))
     gates, cases = (
         SubElement(root, "testsuite", name=inert(f"{decision.suite}.{part}"))
         for part in ("gates", "cases")
@@ -52,6 +52,8 @@ def _fail(test: Element, message: str, lines: list[str], *, blocking: bool) -> N
 
 def _gate(suite: Element, gate: GateReport) -> None:
     test, summary = _test(suite, gate.id), f"{gate.rule}; observed {gate.observed_text}"
+    if gate.status == "undecided":
+        summary = f"Undecided: {summary}"
     if gate.status == "skipped":
         SubElement(test, "skipped", message="Nothing to judge")
     elif gate.status == "pass":
@@ -67,7 +69,7 @@ def _cases(suite: Element, decision: Decision) -> None:
     """Every violating case is a test, whether or not the decision holds its answers."""
     failed: dict[str, list[GateReport]] = defaultdict(list)
     for gate in decision.gates:
-        for case_id in gate.violating_case_ids if gate.status == "fail" else ():
+        for case_id in gate.violating_case_ids if gate.failed else ():
             failed[case_id].append(gate)
     explained = {case.case_id: case for case in decision.cases}
     for case_id, gates in sorted(failed.items()):

@@ -156,7 +156,7 @@ def decisions_page(decisions: Sequence[DecisionSummary]) -> Page:
         (
             d.decision_id,
             d.last_decided_at[:10],
-            d.decision,
+            "UNDECIDED" if d.undecided else d.decision,
             d.candidate,
             d.baseline,
             listed(d.blocking_gate_ids, 3),

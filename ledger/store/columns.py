@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, get_args
 
 import msgspec
-from sqlalchemy import Connection, Table, case, exists, func, select, union
+from sqlalchemy import Connection, Table, case, exists, func, null, select, union
 
 from ledger.model.cases import Mode
 from ledger.model.errors import LedgerError
@@ -32,8 +32,13 @@ def read_runs(
     runs: Sequence[Run],
     cases: CaseList,
     metrics: Collection[str] | None = None,
+    *,
+    ordered: bool = False,
 ) -> dict[int, RunRows]:
-    """By run key. Each column comes as one JSON array, several times faster than row by row."""
+    """By run key. Each column comes as one JSON array, several times faster than row by row.
+
+    A case's trials are sorted by value or, if `ordered`, by their numbers.
+    """
     if not runs:
         return {}
     keys = [run.key for run in runs]
@@ -43,7 +48,8 @@ def read_runs(
         if metrics is None or name in metrics
     }
     uses = run_metrics(connection, keys)
-    outlines, scores = _outlines(connection, keys, cases), _scores(connection, keys, cases, names)
+    outlines = _outlines(connection, keys, cases, ordered)
+    scores = _scores(connection, keys, cases, names, ordered)
     return {
         run.key: RunRows(
             run,
@@ -103,19 +109,22 @@ def _outline(code: int) -> Outline:
 
 
 def _outlines(
-    connection: Connection, runs: list[int], cases: CaseList
+    connection: Connection, runs: list[int], cases: CaseList, ordered: bool
 ) -> dict[int, tuple[list[Trials], list[Trials]]]:
     """For each run, every case's outlines, and the different ones among them."""
     row, array = t.result.c, backend_of(connection).json_array
-    query = select(row.run_id, array(row.case_id), array(_outline_code()))
+    query = select(
+        row.run_id,
+        array(row.case_id),
+        array(_outline_code()),
+        array(row.trial) if ordered else null(),
+    )
     query = query.outerjoin_from(t.result, t.source_list).where(*_among(t.result, runs, cases))
-    found = {
-        run: (keys, codes) for run, keys, codes in connection.execute(query.group_by(row.run_id))
-    }
+    found: dict[int, list[Any]] = {run: arrays for run, *arrays in connection.execute(query.group_by(row.run_id))}
     columns = {}
     for run in runs:
-        keys, codes = map(_integers, found.get(run, ("[]", "[]")))
-        coded = _by_case(keys, codes, cases)
+        keys, codes, numbers = found.get(run) or ["[]"] * 3
+        coded = _by_case(_integers(keys), _integers(codes), cases, numbers)
         decoded = {stored: _trials(stored) for stored in set(coded)}
         columns[run] = list(map(decoded.__getitem__, coded)), list(decoded.values())
     return columns
@@ -129,13 +138,21 @@ def _trials(codes: Stored) -> Trials:
 
 
 def _scores(
-    connection: Connection, runs: list[int], cases: CaseList, metrics: dict[int, str]
+    connection: Connection, runs: list[int], cases: CaseList, metrics: dict[int, str], ordered: bool
 ) -> dict[tuple[int, str], list[Stored]]:
     row, array = t.score.c, backend_of(connection).json_array
-    query = select(row.run_id, row.metric_id, array(row.case_id), array(row.value))
+    query = select(
+        row.run_id,
+        row.metric_id,
+        array(row.case_id),
+        array(row.value),
+        array(row.trial) if ordered else null(),
+    )
     query = query.where(*_among(t.score, runs, cases), row.metric_id.in_(metrics))
     columns = {}
-    for run, metric, keys, listed in connection.execute(query.group_by(row.run_id, row.metric_id)):
+    for run, metric, keys, listed, numbers in connection.execute(
+        query.group_by(row.run_id, row.metric_id)
+    ):
         try:
             values = _values(listed)
         except msgspec.DecodeError as error:
@@ -143,24 +160,30 @@ def _scores(
                 f"a stored score of {metrics[metric]!r} is not a whole number of units: "
                 "the ledger was altered; run `ledger verify`"
             ) from error
-        columns[run, metrics[metric]] = _by_case(_integers(keys), values, cases)
+        columns[run, metrics[metric]] = _by_case(_integers(keys), values, cases, numbers)
     return columns
 
 
-def _by_case(keys: list[int], values: Sequence[int | None], cases: CaseList) -> list[Stored]:
+def _by_case(
+    keys: list[int], values: Sequence[int | None], cases: CaseList, numbers: str | None = None
+) -> list[Stored]:
+    """`numbers`, a JSON array of each value's trial, orders a case's values."""
     if None not in values:
         if keys == list(cases.positions):
             return list(values)
         if len(single := dict(zip(keys, values, strict=True))) == len(keys):
             return list(map(single.get, cases.positions))
     trials: dict[int, list[int | None]] = defaultdict(list)
-    for key, value in zip(keys, values, strict=True):
+    pairs = list(zip(keys, values, strict=True))
+    if numbers:
+        pairs = [pairs[at] for at in sorted(range(len(pairs)), key=_integers(numbers).__getitem__)]
+    for key, value in pairs:
         trials[key].append(value)
 
     def stored(given: list[int | None] | None) -> Stored:
         if given is None or (len(given) == 1 and given[0] is not None):
             return given[0] if given else None
-        return tuple(sorted(given, key=lambda value: (value is None, value)))
+        return tuple(given if numbers else sorted(given, key=lambda value: (value is None, value)))
 
     return [stored(trials.get(key)) for key in cases.positions]
 

@@ -1,11 +1,14 @@
 """Gathers the rows of one comparison."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from ledger.model.policy import Policy
-from ledger.model.rows import Comparison
+from ledger.model.rows import Anchor, Comparison
 from ledger.model.runs import Run
+from ledger.store.anchors import pinned_anchors
 from ledger.store.calibrations import read_calibration
 from ledger.store.cases import reflagged, release_cases, revised_between, wordings
 from ledger.store.columns import forbidden_documents, read_runs, trial_numbers
@@ -13,13 +16,20 @@ from ledger.store.suites import Version
 
 
 def read_comparison(
-    connection: Connection, version: Version, candidate: Run, baseline: Run | None, policy: Policy
+    connection: Connection,
+    version: Version,
+    candidate: Run,
+    baseline: Run | None,
+    policy: Policy,
+    older: Sequence[Run] = (),
 ) -> Comparison:
+    """`older` are the runs to choose anchors from, for a policy that has pinned none yet."""
     cases = release_cases(connection, version.key)
     runs = [candidate, baseline] if baseline else [candidate]
-    rows = read_runs(connection, runs, cases)
+    older = older or pinned_anchors(connection, version.suite_key, policy)
+    rows = read_runs(connection, [*runs, *older], cases, ordered=policy.knows_noise)
     leaks = forbidden_documents(connection, [candidate.key], cases, version.key)
-    worded = wordings(connection, [version.key, *(run.version_key for run in runs)])
+    worded = wordings(connection, [version.key, *(run.version_key for run in (*runs, *older))])
     revised = [revised_between(worded[run.version_key], worded[version.key]) for run in runs]
     return Comparison(
         cases.cases,
@@ -29,6 +39,12 @@ def read_comparison(
         revised_since_candidate=revised[0],
         revised_since_baseline=revised[-1],
         reflagged=reflagged(connection, runs[-1].version_key, version.key),
+        anchors={
+            run.pinned: Anchor(
+                rows[run.key], revised_between(worded[run.version_key], worded[version.key])
+            )
+            for run in older
+        },
         calibrations={
             gate.calibration: read_calibration(connection, version.suite_key, gate.calibration)
             for gate in policy.gates

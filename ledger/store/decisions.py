@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 from sqlalchemy import Connection, func, select
 
+from ledger.store.anchors import pinned_anchors
 from ledger.model.assessment import Assessment, GateOutcome, Verdict
 from ledger.model.digests import ALGORITHM, digest_of, encode_special, from_json, short_id, to_json
 from ledger.model.errors import LedgerError
@@ -150,6 +151,8 @@ def record_decision(connection: Connection, new: NewDecision) -> DecisionRow:
             for reason in _REASONS:
                 for case in getattr(outcome, reason):
                     batch[t.violation].extend((key, at, cases[case], reason))
+        for anchor in pinned_anchors(connection, pins.suite.key, pins.policy.policy):
+            batch[t.decision_anchor].extend((key, anchor.key))
         batch.flush()
     journal.record(
         connection, "decision", this, note=f"{assessment.verdict} {pins.candidate.pinned}"
@@ -191,6 +194,14 @@ def read_assessment(connection: Connection, row: DecisionRow) -> Assessment:
     rest = connection.execute(select(t.decision.c.findings).where(t.decision.c.id == row.key))
     whole = from_json(rest.scalar_one(), dict) | {"verdict": row.verdict, "gates": outcomes}
     return from_json(to_json(whole), Assessment)
+
+
+def undecided_decisions(connection: Connection) -> set[int]:
+    """The keys of those whose every blocking gate only waits for further trials."""
+    gate = t.gate_outcome.c
+    blocks = select(gate.decision_id).where(gate.status == "fail", gate.blocking)
+    waits = gate.figures.contains('"retest":{')
+    return {*connection.scalars(blocks.where(waits))} - {*connection.scalars(blocks.where(~waits))}
 
 
 def blocking_gates(connection: Connection, case_key: int | None = None) -> dict[int, list[str]]:

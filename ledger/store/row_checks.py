@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, func, or_, select
 
+from ledger.store.anchors import pinned_anchors
 from ledger.model.cases import RELEASE_ROLES
 from ledger.model.digests import digest_of, hash_of, text_hash
 from ledger.model.names import listed
@@ -216,3 +217,7 @@ def _decision(connection: Connection, row: DecisionRow) -> Found:
         yield "changed", "its verdict, gate outcomes, policy or runs"
     elif linked != [gate.calibration for gate in pins.policy.policy.gates]:
         yield "changed", "the calibration of a gate"
+    anchors = select(t.decision_anchor.c.run_id).where(t.decision_anchor.c.decision_id == row.key)
+    pinned = pinned_anchors(connection, row.suite_key, pins.policy.policy)
+    if set(connection.scalars(anchors)) != {run.key for run in pinned}:
+        yield "changed", "the older runs that it was held against"

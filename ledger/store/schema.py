@@ -381,6 +381,10 @@ violation = _table(
     _refers("decision_id position", "gate_outcome", "decision_id position"),
     _one_of("reason", "breaking unmeasured unpaired"),
 )
+# The older promoted runs that a decision's gates were held against.
+decision_anchor = _table(
+    "decision_anchor", "decision_id run_id", *_link("decision_id", "decision"), *_link("run_id", "run")
+)
 promotion = _table(
     "promotion",
     "suite_id number",

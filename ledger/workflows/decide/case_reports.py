@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 from ledger.gates.kinds import KINDS, rule_of
 from ledger.gates.measures import Gap, mean_of_trials
+from ledger.gates.noise import mean
 from ledger.gates.signals import scores_of, signals_of
 from ledger.model import metrics
 from ledger.model.assessment import Assessment, Coverage, GateOutcome
 from ledger.model.cases import RELEASE_ROLES, Case
 from ledger.model.decision import CaseReport, ResultReport, Violation
 from ledger.model.names import counted, listed
-from ledger.model.numbers import Exact, Number, from_units, plain, shown_apart
+from ledger.model.numbers import UNIT, Exact, Number, from_units, plain, shown, shown_apart
 from ledger.model.options import Detail
 from ledger.model.policy import Gate
 from ledger.model.runs import Details, Result, Run
@@ -105,6 +106,25 @@ def _averaged(
     return {name: None if isinstance(mean, Gap) else mean for name, mean in means.items()}
 
 
+def trial_evidence(case: Case, metric: str, old: list[Result], new: list[Result]) -> str | None:
+    """Such as "score passed 5 of 5 before, 0 of 5 now". None unless both runs measured it."""
+    then, now = (
+        [units for result in side if (units := scores_of(case, result).get(metric)) is not None]
+        for side in (old, new)
+    )
+    if not then or not now:
+        return None
+    if {*then, *now} <= {0, UNIT}:
+        before, after = (f"{side.count(UNIT)} of {len(side)}" for side in (then, now))
+        verb = "was 1 in" if metrics.is_lower_better(metric, {}) else "passed"
+        return f"{metric} {verb} {before} before, {after} now"
+    before, after = (
+        f"{shown(from_units(mean(side)))} over {counted(len(side), 'trial')}"
+        for side in (then, now)
+    )
+    return f"{metric} averaged {before} before, {after} now"
+
+
 def _figures(scores: dict[str, Exact | None]) -> Scores:
     return {name: None if units is None else from_units(units) for name, units in scores.items()}
 
@@ -133,6 +153,14 @@ def _report(
     def what_broke(gate: Gate, outcome: GateOutcome) -> str:
         if missing and (gate.metric == metrics.ERROR or _among(case.id, outcome.unmeasured)):
             return f"it lacks {counted(missing, 'trial')} that the other cases have"
+        has_gap = _among(case.id, outcome.unmeasured) or _among(case.id, outcome.unpaired)
+        if (
+            gate.noise
+            and not has_gap
+            and (said := trial_evidence(case, gate.metric or "", old, new))
+        ):
+            more = outcome.retest.get(case.id)
+            return said + (f"; undecided until {counted(more, 'more trial')}" if more else "")
         if gate.unmeasured == "fail":
             return _what_broke(gate, outcome, candidate, before, after)
         was, is_now = (_figures(_averaged(case, side, gate.unmeasured)) for side in (old, new))

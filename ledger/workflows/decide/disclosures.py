@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ledger.gates.kinds import KINDS
+from ledger.model.notes import MAY_BE_NOISE, THIN_BASELINE
+from ledger.gates.kinds import KINDS, can_know_noise
 from ledger.model.assessment import Assessment
 from ledger.model.calibration import CalibrationReport
 from ledger.model.decision import Provenance
@@ -44,10 +45,26 @@ def warnings(
             yield f"Run {run.name} asked other questions than the suite's under the ids {changed}."
     if older := sorted({*provenance.candidate.scorers.values()} & STRICTER_SCORERS.keys()):
         yield f"The candidate was scored by {listed(older)}; a stricter version scores new runs."
+    yield from _noise_advice(assessment, policy)
     for fit in fits:
         if fit.judge_version is None and (judge := provenance.candidate.contract["judgeVersion"]):
             yield f"Calibration {fit.name} names no judge version; this run's is {judge}."
         yield from (f"Calibration {fit.name}: {warning}" for warning in fit.warnings)
+
+
+def _noise_advice(assessment: Assessment, policy: Policy) -> Iterator[str]:
+    trials = assessment.coverage and assessment.coverage.baseline_trials
+    if policy.knows_noise and trials and trials[1] == 1:
+        yield THIN_BASELINE
+    blocks = [(g, o) for g, o in zip(policy.gates, assessment.gates, strict=True) if o.blocks]
+    by_chance = (
+        can_know_noise(gate)
+        and not (outcome.unmeasured or outcome.unpaired)
+        and (outcome.within_noise or gate.kind == "regressions")
+        for gate, outcome in blocks
+    )
+    if trials and blocks and not policy.knows_noise and all(by_chance):
+        yield MAY_BE_NOISE
 
 
 def _thin_evidence(assessment: Assessment, policy: Policy) -> Iterator[str]:

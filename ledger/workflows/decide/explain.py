@@ -21,6 +21,7 @@ from ledger.model.decision import (
     Means,
     MetricReport,
     Provenance,
+    Retest,
     RunProvenance,
     SliceReport,
 )
@@ -65,6 +66,7 @@ def explain(connection: Connection, row: DecisionRow, detail: Detail) -> Decisio
         pins.candidate.label,
         pins.baseline.label if pins.baseline else None,
         assessment.verdict,
+        bool(retest := assessment.retest),
         coverage,
         blocking_gate_ids=[outcome.id for outcome in assessment.gates if outcome.blocks],
         skipped_gate_ids=[gate.id for gate in gates if gate.status == "skipped"],
@@ -89,6 +91,7 @@ def explain(connection: Connection, row: DecisionRow, detail: Detail) -> Decisio
         not_checked=list(disclosures.not_checked(assessment, policy)),
         provenance=provenance,
         slices=list(_slices(connection, pins, assessment)) if detail == "all" else [],
+        retest=[Retest(case, trials) for case, trials in retest.items()],
         promotions=[p for p in promotion_log(connection, pins.suite) if p.decision_id == row.id],
     )
 

@@ -13,6 +13,7 @@ from ledger.model.errors import LedgerError
 from ledger.model.options import Gating, with_defaults
 from ledger.model.policy import NamedPolicy
 from ledger.model.runs import Run
+from ledger.store.anchors import older_baselines
 from ledger.store.baselines import fixture_baseline, promoted_run
 from ledger.store.comparisons import read_comparison
 from ledger.store.database import Connection
@@ -67,9 +68,14 @@ def derive_decision(
     directions: Mapping[str, bool] | None = None,
 ) -> NewDecision:
     """`directions` stand in for those that the suite was told."""
-    comparison = read_comparison(connection, version, candidate, baseline, named.policy)
+    drifts = baseline and any(gate.against == "older" for gate in named.policy.gates)
+    older = older_baselines(connection, baseline, named.policy) if baseline and drifts else []
+    older = [run for run in older if run != candidate]
+    comparison = read_comparison(connection, version, candidate, baseline, named.policy, older)
     declared = declared_directions(connection, suite.key) | dict(directions or {})
     policy = resolve(named.policy, comparison, declared)
+    anchors = {gate.anchor: comparison.anchors[gate.anchor] for gate in policy.gates if gate.anchor}
+    comparison = replace(comparison, anchors=anchors)
     require_gateable(connection, version, comparison, policy)
     assessment = decide(comparison, policy)
     require_earned(comparison, policy, assessment, declared)

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from ledger.gates.kinds import KINDS, rule_of
 from ledger.gates.statistics import Quantiles
-from ledger.model.assessment import Assessment, GateOutcome, Spread
+from ledger.model.assessment import Assessment, GateOutcome, Noise, Spread
 from ledger.model.decision import GateReport, GroupReport
 from ledger.model.names import counted
 from ledger.model.notes import WITHIN_NOISE, optional_metric
@@ -32,7 +32,7 @@ def gate_report(gate: Gate, outcome: GateOutcome, assessment: Assessment) -> Gat
         gate.id,
         gate.kind,
         None if outcome.status == "skipped" else outcome.status == "pass",
-        outcome.status,
+        "undecided" if outcome.retest else outcome.status,
         outcome.blocking,
         gate.metric,
         kind.measure(gate, threshold),
@@ -76,6 +76,8 @@ def _other_causes(
     """Why a gate failed, where its figure alone would not show it."""
     if outcome.unmeasured:
         yield f"{len(outcome.unmeasured):,} unmeasured"
+    if outcome.retest and not outcome.noise:
+        yield f"{len(outcome.retest):,} undecided"
     if outcome.unpaired:
         yield f"{len(outcome.unpaired):,} critical unpaired"
     if outcome.status == "fail" and gate.confidence and outcome.observed is not None:
@@ -85,6 +87,12 @@ def _other_causes(
 def _notes(gate: Gate, outcome: GateOutcome, assessment: Assessment) -> Iterator[str]:
     if outcome.within_noise:
         yield WITHIN_NOISE
+    if (
+        outcome.noise
+        and outcome.observed is not None
+        and (gate.kind == "gain" or outcome.status == "fail")
+    ):
+        yield _noise_note(gate, outcome.observed, outcome.noise)
     if outcome.unmeasured:
         yield f"{counted(len(outcome.unmeasured), 'case')} unmeasured, which fails the gate."
         if assessment.coverage and gate.metric in assessment.coverage.may_be_optional:
@@ -100,3 +108,18 @@ def _notes(gate: Gate, outcome: GateOutcome, assessment: Assessment) -> Iterator
         yield f"{cases} {how}, as the policy says.{unit}"
     if outcome.ungrouped and outcome.status != "skipped":
         yield f"{counted(outcome.ungrouped, 'case')} in no group, and left out."
+
+
+def _noise_note(gate: Gate, observed: Fraction, noise: Noise) -> str:
+    rounds = f"After {counted(noise.rounds, 'round')} of every case"
+    if not noise.baseline_rounds:
+        return f"{rounds}, the mean is {shown(plain(observed))}."
+    moved = f"{'gained' if observed > 0 else 'lost'} {shown(abs(plain(observed)))}"
+    against = f"against {noise.baseline_rounds} of {gate.anchor or 'the baseline'}"
+    said = f"{rounds}, {against}, the mean {moved if observed else 'is unchanged'}"
+    if noise.reach_squared is None:
+        return f"{said}; no case has repeats, so noise is unknown."
+    if not noise.reach_squared:
+        return f"{said}; no case varies between trials."
+    reach = shown(float(f"{math.sqrt(noise.reach_squared):.2g}"))
+    return f"{said}; noise explains a loss of up to {reach}."

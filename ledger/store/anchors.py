@@ -1,0 +1,49 @@
+"""The older promoted runs that a drift gate may be held against."""
+
+from sqlalchemy import Connection
+
+from ledger.model.errors import LedgerError
+from ledger.model.policy import Policy
+from ledger.model.runs import Run
+from ledger.store.baselines import promotions
+from ledger.store.runs import run_by_key, runs_named
+
+
+def older_baselines(connection: Connection, baseline: Run, policy: Policy) -> list[Run]:
+    """Those promoted before `baseline`, back to the last waiver, which accepted its own level.
+
+    The further back they lie, the more thinly they are picked, so a long history stays cheap.
+    """
+    log = promotions(connection, baseline.suite_key)
+    keys = [row.run_key for row in log]
+    if baseline.key not in keys:
+        return []
+    end = len(keys) - 1 - keys[::-1].index(baseline.key)
+    start = max((at for at in range(end + 1) if log[at].grounds == "waiver"), default=0)
+    steps = {round(1.5**power) for power in range(30)} | {end - start}
+    runs = (
+        run_by_key(connection, keys[end - back])
+        for back in sorted(steps)
+        if 0 < back <= end - start
+    )
+    return [
+        run for run in runs if run and run != baseline and _is_comparable(run, baseline, policy)
+    ]
+
+
+def _is_comparable(run: Run, baseline: Run, policy: Policy) -> bool:
+    """Scores of another judge or rubric say nothing of drift, whatever the policy lets differ."""
+    then, now = run.contract.fields(), baseline.contract.fields()
+    alike = all(then[field] == now[field] or field in policy.may_differ for field in now)
+    return alike and run.contract.judge == baseline.contract.judge
+
+
+def pinned_anchors(connection: Connection, suite_key: int, policy: Policy) -> list[Run]:
+    """The runs that a decision's gates name."""
+    found = []
+    for pinned in sorted({gate.anchor for gate in policy.gates if gate.anchor}):
+        runs = runs_named(connection, [suite_key], pinned.rpartition("@")[0])
+        found += [run for run in runs if run.pinned == pinned]
+        if not found or found[-1].pinned != pinned:
+            raise LedgerError(f"the older baseline {pinned} is gone; run `ledger verify`")
+    return found
