@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from ledger.cli.completion import files
 from ledger.cli.options import combined, remembered, setting
-from ledger.cli.output import file, write, emit, no_text_option, note, output_options, outputs
+from ledger.cli.output import emit, file, no_text_option, note, output_options, outputs, write
 from ledger.model.decision import Decision
 from ledger.model.options import Detail
 

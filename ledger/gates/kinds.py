@@ -5,8 +5,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from ledger.gates.reducers import Ruling, Slice
 from ledger.gates import noisy_reducers, reducers
+from ledger.gates.reducers import Ruling, Slice
 from ledger.gates.series import Series, abstention_series, acl_series
 from ledger.model.decision import ResultReport
 from ledger.model.metrics import may_be_noise
@@ -41,9 +41,7 @@ class GateKind(Record, frozen=True):
     measure: Callable[[Gate, Number | None], str]
     requirement: Callable[[Gate], str]
     # The reducers for `noise = true`, by version, if the kind has that key.
-    noisy: tuple[
-        Callable[[Gate, Slice, noisy_reducers.Repeats], Ruling], ...
-    ] = ()
+    noisy: tuple[Callable[[Gate, Slice, noisy_reducers.Repeats], Ruling], ...] = ()
     # The rule for one case, where that is plainer than the whole rule.
     case_rule: Callable[[Gate], str] | None = None
     # Why a gate's keys make no sense together, if they don't.

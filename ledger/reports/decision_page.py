@@ -89,7 +89,11 @@ def other_notes(decision: Decision) -> list[str]:
 
 def gate_state(gate: GateReport) -> str:
     if gate.failed:
-        return ("UNDECIDED" if gate.status == "undecided" else "BLOCK") if gate.blocking else "observed"
+        return (
+            ("UNDECIDED" if gate.status == "undecided" else "BLOCK")
+            if gate.blocking
+            else "observed"
+        )
     return gate.status
 
 

@@ -15,7 +15,9 @@ _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipp
 
 
 def as_junit(decision: Decision) -> str:
-    root = Element("testsuites", name=inert(f"ledger: {decision.verdict_word} {decision.candidate}"))
+    root = Element(
+        "testsuites", name=inert(f"ledger: {decision.verdict_word} {decision.candidate}")
+    )
     gates, cases = (
         SubElement(root, "testsuite", name=inert(f"{decision.suite}.{part}"))
         for part in ("gates", "cases")

@@ -120,7 +120,9 @@ def _outlines(
         array(row.trial) if ordered else null(),
     )
     query = query.outerjoin_from(t.result, t.source_list).where(*_among(t.result, runs, cases))
-    found: dict[int, list[Any]] = {run: arrays for run, *arrays in connection.execute(query.group_by(row.run_id))}
+    found: dict[int, list[Any]] = {
+        run: arrays for run, *arrays in connection.execute(query.group_by(row.run_id))
+    }
     columns = {}
     for run in runs:
         keys, codes, numbers = found.get(run) or ["[]"] * 3

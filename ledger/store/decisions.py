@@ -8,7 +8,6 @@ import msgspec
 from msgspec.structs import replace
 from sqlalchemy import Connection, func, select
 
-from ledger.store.anchors import pinned_anchors
 from ledger.model.assessment import Assessment, GateOutcome, Verdict
 from ledger.model.digests import ALGORITHM, digest_of, encode_special, from_json, short_id, to_json
 from ledger.model.errors import LedgerError
@@ -17,6 +16,7 @@ from ledger.model.runs import Run
 from ledger.model.version import VERSION
 from ledger.store import journal
 from ledger.store import schema as t
+from ledger.store.anchors import pinned_anchors
 from ledger.store.bulk import Batch, insert_row, record_of
 from ledger.store.cases import case_keys
 from ledger.store.policies import PolicyText, read_policy, write_policy

@@ -8,7 +8,6 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, func, or_, select
 
-from ledger.store.anchors import pinned_anchors
 from ledger.model.cases import RELEASE_ROLES
 from ledger.model.digests import digest_of, hash_of, text_hash
 from ledger.model.names import listed
@@ -16,6 +15,7 @@ from ledger.model.runs import Run
 from ledger.model.seals import run_digest
 from ledger.model.trust import Damage
 from ledger.store import schema as t
+from ledger.store.anchors import pinned_anchors
 from ledger.store.bulk import CHUNK, Query, mapping
 from ledger.store.calibrations import Calibration, calibration_digest, calibrations, read_examples
 from ledger.store.cases import member_roles

@@ -383,7 +383,10 @@ violation = _table(
 )
 # The older promoted runs that a decision's gates were held against.
 decision_anchor = _table(
-    "decision_anchor", "decision_id run_id", *_link("decision_id", "decision"), *_link("run_id", "run")
+    "decision_anchor",
+    "decision_id run_id",
+    *_link("decision_id", "decision"),
+    *_link("run_id", "run"),
 )
 promotion = _table(
     "promotion",

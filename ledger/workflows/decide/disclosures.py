@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from ledger.model.notes import MAY_BE_NOISE, THIN_BASELINE
 from ledger.gates.kinds import KINDS, can_know_noise
 from ledger.model.assessment import Assessment
 from ledger.model.calibration import CalibrationReport
 from ledger.model.decision import Provenance
 from ledger.model.names import counted, listed
-from ledger.model.notes import Note
+from ledger.model.notes import MAY_BE_NOISE, THIN_BASELINE, Note
 from ledger.model.policy import Policy
 from ledger.model.runs import CHANGED_INPUTS, INCOMPLETE, STRICTER_SCORERS
 from ledger.store.cases import former_roles
