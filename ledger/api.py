@@ -78,16 +78,26 @@ class Ledger:
         *files: File | Rows,
         name: str | None = None,
         extend: str | None = None,
+        repeat: str | None = None,
         dry_run: bool = False,
         **options: Unpack[Ingesting],
     ) -> Ingested:
         """Store runs, a fixture or a policy. With `name`, the files are shards of one run.
 
-        An iterable of dicts, or a data frame, can stand in for a file. It needs a `name`.
+        With `repeat`, each file holds further trials of that run. An iterable of dicts, or a data
+        frame, can stand in for a file. It needs a `name` or `repeat`.
         """
         from ledger.workflows.ingest.files import ingest
 
-        return ingest(self._workspace, files, options, name=name, extend=extend, dry_run=dry_run)
+        return ingest(
+            self._workspace,
+            files,
+            options,
+            name=name,
+            extend=extend,
+            repeat=repeat,
+            dry_run=dry_run,
+        )
 
     def reading(self, **options: Unpack[Remembering]) -> SuiteReading:
         """What the suite remembers about how to read its files, after these changes."""

@@ -18,6 +18,9 @@ from ledger.model.options import Ingesting, Remembering
 @click.option(
     "--extend", metavar="RUN", help="Add the files' scores to this run, as its next revision."
 )
+@click.option(
+    "--repeat", metavar="RUN", help="Each file holds further trials of this run, or starts it."
+)
 @flags(Ingesting)
 @dry_run_option
 @output_options()

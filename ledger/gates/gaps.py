@@ -1,7 +1,7 @@
 """What a candidate's silences mean: trials it lacks, citations it lost, and blanks it may leave."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 
 from msgspec.structs import replace
 
@@ -29,9 +29,9 @@ def with_gaps_read(comparison: Comparison, policy: Policy) -> Comparison:
     )
 
 
-def _usual_count(rows: RunRows) -> int:
+def _usual_count(trials: Iterable[Sized]) -> int:
     """The most trials that over half of the run's cases have."""
-    counts = sorted(filter(None, map(len, rows.outlines)))
+    counts = sorted(filter(None, map(len, trials)))
     return counts[(len(counts) - 1) // 2] if counts else 0
 
 
@@ -40,14 +40,16 @@ def _missing_trials(comparison: Comparison) -> dict[int, int]:
 
     A run may ask every case less often than its baseline did, or a few cases more often than the
     rest. It may not leave out trials of some cases, since those could be the ones that failed.
+    Trials that were added later are for any cases, and have no part in this.
     """
     rows, baseline = comparison.candidate, comparison.baseline
     if rows.trial_numbers is None:
         return {}
     held = Counter(number for numbers in rows.trial_numbers for number in numbers)
     common = sorted(number for number, cases in held.items() if 2 * cases >= len(rows.outlines))
-    before = _usual_count(baseline) if baseline else 0
-    wanted = max(_usual_count(rows), min(max(map(len, rows.distinct)), before))
+    before = _usual_count(baseline.outlines) if baseline else 0
+    most = max(map(len, rows.trial_numbers))
+    wanted = max(_usual_count(rows.trial_numbers), min(most, before))
     missing = {}
     for at, numbers in enumerate(rows.trial_numbers):
         had = len(baseline.outlines[at]) if baseline else 0

@@ -83,6 +83,15 @@ def cut_at_token_limit(cases: Sequence[str]) -> Note:
     return Note(WARNING, f"{answers} stopped at the model's token limit: {listed(cases)}")
 
 
+def scores_to_add(metrics: Sequence[str], run: str) -> Note:
+    fix = f"`ledger ingest SCORES --extend {shlex.quote(run)}` can add that"
+    return Note(WARNING, f"the new trials are unmeasured in {listed(metrics)}; {fix}")
+
+
+def newest_revision(name: str, repeated: str, other: str) -> Note:
+    return Note(WARNING, f"the name {name} now means {repeated} with its trials, and not {other}")
+
+
 def no_longer_audited(active: str, option: str) -> str:
     return f"the active version {active} was audited with --{option}, and this one was not"
 

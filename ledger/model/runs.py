@@ -38,8 +38,13 @@ class Contract(Record, frozen=True):
 
 CONTRACT_FIELDS = Contract.__struct_encode_fields__
 # The ledger's own facts about a run: why it did not finish; the positional ids whose question is
-# not the suite's; and the revision that it adds scores to.
-OWN_FACTS = INCOMPLETE, CHANGED_INPUTS, EXTENDS = "incomplete", "changedInputs", "extends"
+# not the suite's; the revision that it adds scores to; the one that it adds trials to; and the
+# highest trial number before any were added.
+INCOMPLETE, CHANGED_INPUTS, EXTENDS = "incomplete", "changedInputs", "extends"
+ADDS_TRIALS_TO, FIRST_TRIALS = "addsTrialsTo", "firstTrials"
+OWN_FACTS = INCOMPLETE, CHANGED_INPUTS, EXTENDS, ADDS_TRIALS_TO, FIRST_TRIALS
+# The kind of evidence that marks a score which an added trial lacks, and may still be given.
+NOT_SCORED_YET = "not_scored_yet"
 AUDIT_SCORER = "audit"
 # Each scorer's successor that never scores higher, so that it may be gated against the older one.
 STRICTER_SCORERS = {"scope/1": "scope/2"}
@@ -136,6 +141,10 @@ class RunFile(Record, frozen=True):
     columns: tuple[ColumnMeaning, ...] = ()
     # The judge that the file names in its own words. A stated judgeVersion outranks it.
     judge: str | None = None
+
+    @property
+    def run_name(self) -> str:
+        return f"{self.name}-{self.variant}" if self.variant else self.name
 
 
 class Run(Record, frozen=True):

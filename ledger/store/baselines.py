@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
 from ledger.model.assessment import Grounds, Verdict
@@ -13,6 +14,7 @@ from ledger.model.runs import Run
 from ledger.store import journal
 from ledger.store import schema as t
 from ledger.store.bulk import insert_row, next_number, record_of
+from ledger.store.repeats import chain_of, with_all_trials
 from ledger.store.runs import run_by_key, runs_in
 from ledger.store.suites import Suite
 
@@ -52,12 +54,17 @@ def promotion_log(connection: Connection, suite: Suite) -> list[Promotion]:
         label, previous = labels[row.run_key], log[-1].run if log else None
         waiver, at = row.grounds == "waiver", row.promoted_at
         log.append(Promotion(suite.name, label, previous, row.decision_id, row.reason, waiver, at))
+    if log and (baseline := promoted_run(connection, suite.key)) and baseline.label != log[-1].run:
+        note = f"trials were added since, so the baseline is {baseline.label}"
+        log[-1] = replace(log[-1], notes=[note])
     return log
 
 
 def promoted_run(connection: Connection, suite_key: int) -> Run | None:
+    """The baseline: the run that was last promoted, with any trials that were added since."""
     earlier = promotions(connection, suite_key)
-    return run_by_key(connection, earlier[-1].run_key) if earlier else None
+    run = run_by_key(connection, earlier[-1].run_key) if earlier else None
+    return run and with_all_trials(connection, run)
 
 
 def write_promotion(
@@ -102,9 +109,12 @@ def fixture_header(connection: Connection, key: int) -> FixtureHeader:
 
 def fixture_baseline(connection: Connection, candidate: Run) -> Run | None:
     """The baseline of the newest fixture that holds this run as a candidate."""
+    revisions = chain_of(connection, candidate)
+    keys = revisions.keys if revisions.repeats else [candidate.key]
     query = select(t.fixture.c.baseline_id).join(t.fixture_candidate)
-    query = query.where(t.fixture_candidate.c.run_id == candidate.key)
-    return run_by_key(connection, connection.scalar(query.order_by(t.fixture.c.id.desc()).limit(1)))
+    query = query.where(t.fixture_candidate.c.run_id.in_(keys))
+    run = run_by_key(connection, connection.scalar(query.order_by(t.fixture.c.id.desc()).limit(1)))
+    return run and with_all_trials(connection, run)
 
 
 def fixture_runs(connection: Connection, suite_key: int) -> set[int]:

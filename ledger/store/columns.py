@@ -16,6 +16,7 @@ from ledger.store import schema as t
 from ledger.store.bulk import columns_of
 from ledger.store.cases import CaseList
 from ledger.store.engines import backend_of
+from ledger.store.repeats import first_trials
 from ledger.store.runs import run_metrics
 from ledger.store.suites import metric_keys
 
@@ -68,12 +69,14 @@ def read_runs(
 def trial_numbers(
     connection: Connection, run: Run, cases: CaseList
 ) -> list[tuple[int, ...]] | None:
-    """Each case's, or None where every result is trial 1."""
+    """Each case's, without the trials that were added later; None where all are trial 1."""
     row = t.result.c
-    if connection.scalar(select(func.max(row.trial)).where(row.run_id == run.key)) in (1, None):
+    last = first_trials(connection, run)
+    last = last or connection.scalar(select(func.max(row.trial)).where(row.run_id == run.key))
+    if last in (1, None):
         return None
     keys, numbers = columns_of(
-        connection, select(row.case_id, row.trial).where(row.run_id == run.key)
+        connection, select(row.case_id, row.trial).where(row.run_id == run.key, row.trial <= last)
     )
     return [
         tuple(filter(None, found if isinstance(found, tuple) else [found]))

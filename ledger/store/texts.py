@@ -6,6 +6,7 @@ from functools import cached_property
 from sqlalchemy import Connection, select
 
 from ledger.model.digests import Erased, digest_of, hash_of_set, text_hash
+from ledger.model.runs import Run
 from ledger.store import journal
 from ledger.store import schema as t
 from ledger.store.bulk import Batch, Names, next_number, rows_in
@@ -78,6 +79,13 @@ def record_erasure(
     row = key, suite_key, subject, reason, erasure_digest(hashes)
     connection.execute(t.erasure.insert().values(row))
     journal.record(connection, "erasure", t.erasure.c.id == key, note=reason)
+
+
+def keeps_only_hashes(connection: Connection, run: Run) -> bool:
+    """Whether the run's texts were withheld when it was stored."""
+    row = t.erasure.c
+    query = select(row.id).where(row.suite_id == run.suite_key, row.subject == f"run {run.pinned}")
+    return connection.scalar(query.limit(1)) is not None
 
 
 def read_texts(connection: Connection, keys: Iterable[int | None]) -> dict[int | None, str]:

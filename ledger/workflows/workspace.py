@@ -84,6 +84,11 @@ class Workspace(Record, frozen=True):
         suite = _only({suites[run.suite_key] for run in found}, f"the run {name!r} is in")
         return [run for run in found if run.suite_key == suite.key][-1]
 
+    def find_run(self, connection: Connection, name: str) -> Run | None:
+        """As `run`, but None for a new name."""
+        is_known = _named(connection, self.suites(connection), name)
+        return self.run(connection, name) if is_known else None
+
     def beside(self, connection: Connection, run: Run) -> "Workspace":
         """The scope of the run's own suite."""
         return Workspace(self.database, self.suites(connection)[run.suite_key].name)

@@ -184,7 +184,10 @@ class _Table:
         return not self._split and bool(can_repeat) and any(map(known.names_system, varying))
 
     def _explain_repeats(self, columns: Columns, error: LedgerError) -> Columns:
-        found = repeats.explain(columns, self._rows, self._split, self._profile, error)
+        profile = self._profile
+        if self._source.repeats_are_trials:
+            profile = replace(profile, repeats_are_trials=True)
+        found = repeats.explain(columns, self._rows, self._split, profile, error)
         if found.pivot:
             self._pivot = found.pivot
             columns = self._infer(self._survey(None))

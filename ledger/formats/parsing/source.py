@@ -46,6 +46,8 @@ class Source:
         self.mapped: set[str] = set()
         # What the suite remembers, less what this command's options say otherwise.
         self.memory = FileReading()
+        # Whether the user has said that a case's several rows are its trials.
+        self.repeats_are_trials = False
         try:
             codecs.lookup(self.options["encoding"])
             "".encode(self.options["encoding"])

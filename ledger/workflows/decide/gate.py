@@ -19,6 +19,7 @@ from ledger.store.comparisons import read_comparison
 from ledger.store.database import Connection
 from ledger.store.decisions import NewDecision, Pins, record_decision
 from ledger.store.policies import PolicyText
+from ledger.store.repeats import with_all_trials
 from ledger.store.suites import Suite, Version, declared_directions, suite_by_key
 from ledger.workflows.decide.explain import explain
 from ledger.workflows.decide.gate_checks import require_gateable, require_holdout_unspent
@@ -30,7 +31,7 @@ def gate(workspace: Workspace, run: str, given: Gating) -> Decision:
     options = with_defaults(Gating, given)
     chosen = given_policy(options["policy"])
     with workspace.database.write() as connection:
-        candidate = workspace.run(connection, run)
+        candidate = with_all_trials(connection, workspace.run(connection, run))
         suite = suite_by_key(connection, candidate.suite_key)
         named = pinned(connection, suite, chosen) if chosen else own_policy(connection, suite)
         rules = overridden(named.policy, options["thresholds"] or {})
@@ -53,7 +54,7 @@ def _baseline(
         chosen = chosen or promoted_run(connection, candidate.suite_key)
         return None if chosen == candidate else chosen
     chosen = workspace.beside(connection, candidate).run(connection, name)
-    if chosen == candidate:
+    if with_all_trials(connection, chosen) == candidate:
         raise LedgerError(f"{candidate.label!r} cannot be its own baseline")
     return chosen
 

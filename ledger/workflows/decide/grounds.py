@@ -21,6 +21,7 @@ from ledger.store.decisions import (
     read_pins,
 )
 from ledger.store.policies import policy_at, suite_policy
+from ledger.store.repeats import chain_of
 from ledger.store.results import result_statuses, same_results
 from ledger.store.runs import runs_in
 from ledger.store.suites import Suite, version_by_key
@@ -38,7 +39,9 @@ class Claim(Record, frozen=True):
 def claim_of(connection: Connection, suite: Suite, run: Run, current: Run | None) -> Claim:
     """A stored pass counts only if the suite's own policy still passes the run today."""
     made = decisions_in(connection, [suite.key])
-    own = [row for row in made if row.candidate_key == run.key]
+    # Adding a trial must not wipe out the blocks of the run as it was.
+    revisions = {run.key, *chain_of(connection, run).superseded}
+    own = [row for row in made if row.candidate_key in revisions]
     blocks = [row for row in own if row.verdict == "BLOCK"]
     direct = [row for row in blocks if row.baseline_key == (current and current.key)]
     block = next(reversed(direct or blocks), None)

@@ -8,6 +8,7 @@ from ledger.store.baselines import promoted_run, promotion_log, write_promotion
 from ledger.store.decisions import (
     decisions_in,
 )
+from ledger.store.repeats import with_all_trials
 from ledger.store.suites import suite_by_key
 from ledger.workflows.decide.grounds import claim_of
 from ledger.workflows.workspace import Workspace
@@ -17,7 +18,7 @@ def promote(workspace: Workspace, name: str, reason: str | None = None) -> Promo
     if reason is not None and not reason.strip():
         raise LedgerError("--reason is kept as a waiver, so it cannot be blank")
     with workspace.database.write() as connection:
-        run = workspace.run(connection, name)
+        run = with_all_trials(connection, workspace.run(connection, name))
         suite, notes = suite_by_key(connection, run.suite_key), []
         current = promoted_run(connection, suite.key)
         if current == run:

@@ -140,6 +140,14 @@ def _differences(
     return found
 
 
+def differing_cases(
+    connection: Connection, version: Version, file: RunFile, names: list[str]
+) -> tuple[list[str], list[str]]:
+    """Of these cases, those that the file words differently, and those that it makes stricter."""
+    ids = _differences(connection, version, file, names).ids
+    return ids.get(_REWORDED, []), ids.get(_STRICTER, [])
+
+
 def _same_question(given: str | None, stored: str | None) -> bool:
     if given is None or stored is None or given == stored:
         return True

@@ -12,7 +12,16 @@ from ledger.model.listings import IngestedRun
 from ledger.model.names import counted, fold, listed, spelled_as
 from ledger.model.notes import WARNING, Note
 from ledger.model.options import Ingesting
-from ledger.model.runs import EXTENDS, Contract, Details, Evidence, Result, Run, RunFile
+from ledger.model.runs import (
+    ADDS_TRIALS_TO,
+    EXTENDS,
+    Contract,
+    Details,
+    Evidence,
+    Result,
+    Run,
+    RunFile,
+)
 from ledger.model.text_match import normalize
 from ledger.store.cases import read_cases
 from ledger.store.database import Connection
@@ -85,6 +94,8 @@ def extend_run(
     if others := _other_answers(read_results(connection, base), extra):
         why = f"it graded other answers than {base.label!r} has, for {listed(others)}"
         notes.append(Note(WARNING, why))
+    facts = run_facts(connection, [base.key])[base.key]
+    facts.pop(ADDS_TRIALS_TO, None)
     extended = replace(
         file,
         name=base.name,
@@ -92,7 +103,7 @@ def extend_run(
         results=results(),
         metrics=held | uses,
         contract=contract,
-        facts=run_facts(connection, [base.key])[base.key] | {EXTENDS: base.pinned},
+        facts=facts | {EXTENDS: base.pinned},
         date=base.date,
         labels=(),
         notes=tuple(notes),

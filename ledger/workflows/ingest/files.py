@@ -16,9 +16,10 @@ from ledger.model.names import listed
 from ledger.model.options import File, Ingesting, Rows, with_defaults
 from ledger.model.policy import NamedPolicy
 from ledger.model.reading import FIGURES
-from ledger.model.runs import MetricUse, Result, RunFile
+from ledger.model.runs import MetricUse, Result, Run, RunFile
 from ledger.store.database import Connection
 from ledger.store.policies import adopt_policy
+from ledger.store.repeats import with_all_trials
 from ledger.store.suites import Suite, all_suites
 from ledger.workflows.decide.policies import pinned
 from ledger.workflows.ingest.admission import admit
@@ -28,8 +29,9 @@ from ledger.workflows.ingest.facts import timestamp
 from ledger.workflows.ingest.fixtures import store_fixture
 from ledger.workflows.ingest.memory import forget_figures, recall, remember
 from ledger.workflows.ingest.reading import read_each
+from ledger.workflows.ingest.repeat import as_first_file, repeat_run
 from ledger.workflows.ingest.store_run import settle_directions, store_run
-from ledger.workflows.workspace import DEFAULT_SUITE, Workspace
+from ledger.workflows.workspace import DEFAULT_SUITE, Workspace, checked_name
 
 
 def ingest(
@@ -39,6 +41,7 @@ def ingest(
     *,
     name: str | None = None,
     extend: str | None = None,
+    repeat: str | None = None,
     dry_run: bool = False,
     only_runs: bool = False,
 ) -> Ingested:
@@ -47,11 +50,15 @@ def ingest(
         raise LedgerError("--extend makes the run's next revision, so it takes no --name")
     if extend is not None and options["add_cases"]:
         raise LedgerError("--extend adds scores to the run's own cases, so it takes no --add-cases")
+    if repeat is not None and (name is not None or extend is not None):
+        raise LedgerError("--repeat names the run, so it takes no --name or --extend")
+    name = name if repeat is None else checked_name(repeat, "a run's name")
     # Checked before reading, which would use up a generator that may be costly to run.
     if not (name or extend) and not all(isinstance(file, str | PathLike) for file in files):
         raise LedgerError('rows have no file name to name the run after: pass name="…"')
 
     def read(source: Source) -> list[Content]:
+        source.repeats_are_trials = repeat is not None
         found = read_content(source)
         if source.is_stdin and not (name or extend) and any(isinstance(c, RunFile) for c in found):
             raise source.error("a run from standard input needs --name")
@@ -62,16 +69,22 @@ def ingest(
     # A file of further scores comes from another tool, so the suite's memory is not about it.
     memory = None if extend else recall(workspace, options)
     contents = [content for found in read_each(files, options, read, memory) for content in found]
-    runs = _named([content for content in contents if isinstance(content, RunFile)], name, extend)
+    runs = [content for content in contents if isinstance(content, RunFile)]
+    runs = [replace(run, name=repeat) for run in runs] if repeat else _named(runs, name, extend)
     if not extend and all(run.date for run in runs):  # So that each descends from the one before.
         runs.sort(key=lambda run: timestamp(run.date or "", f"{run.source}: the date"))
     if extend and not runs:
         raise LedgerError("--extend takes files of scores")
     _refuse_unusable_options(contents, options, name or extend)
+    if repeat and not runs:
+        raise LedgerError("--repeat takes files of results")
     database, done, policy = workspace.database, list[IngestedRun](), None
     with database.write(create=not extend, dry_run=dry_run) as connection:
         if extend:
             workspace = workspace.beside(connection, workspace.run(connection, extend))
+        elif repeat and workspace.suite is None:
+            earlier = workspace.find_run(connection, runs[0].run_name)
+            workspace = workspace.beside(connection, earlier) if earlier else workspace
         suite = _suite_for(connection, workspace, contents)
         workspace = Workspace(database, suite.name)
         for content in contents:
@@ -81,15 +94,18 @@ def ingest(
         for file in runs:
             parent = workspace.run(connection, options["parent"]) if options["parent"] else None
             require_same_directions(connection, suite, file, options)
-            base = workspace.run(connection, extend) if extend else None
+            base = (
+                with_all_trials(connection, workspace.run(connection, extend)) if extend else None
+            )
             file = with_judge(connection, suite, file, options, base)
             if base:
                 done.append(extend_run(connection, suite, base, file, options, parent))
                 extend = f"{done[-1].name}@{done[-1].revision}"  # The next file builds on this one.
             else:
                 file = aligned(connection, suite, file)
-                admission = admit(connection, suite, file, options)
-                done.append(store_run(connection, suite, file, admission, options, parent)[1])
+                earlier = workspace.find_run(connection, file.run_name) if repeat else None
+                file = as_first_file(file) if repeat and not earlier else file
+                done.append(_store(connection, suite, earlier, file, options, parent))
         for content in contents:
             if isinstance(content, NamedPolicy):
                 adopt_policy(connection, suite.key, pinned(connection, suite, content))
@@ -101,6 +117,22 @@ def ingest(
         return Ingested(
             suite.name, settle_directions(connection, suite, options, done), policy, dry_run
         )
+
+
+def _store(
+    connection: Connection,
+    suite: Suite,
+    earlier: Run | None,
+    file: RunFile,
+    options: Ingesting,
+    parent: Run | None,
+) -> IngestedRun:
+    """As further trials of the `earlier` run, or else as a run of its own."""
+    if earlier:
+        partial = options["partial"]
+        return repeat_run(connection, suite, earlier, file, options, parent, partial=partial)[1]
+    admission = admit(connection, suite, file, options)
+    return store_run(connection, suite, file, admission, options, parent)[1]
 
 
 def _suite_for(connection: Connection, workspace: Workspace, contents: list[Content]) -> Suite:
@@ -122,8 +154,8 @@ def _refuse_unusable_options(contents: list[Content], options: Ingesting, name: 
     about_runs = name or options["parent"] or options["hashes_only"] or options["partial"]
     if about_runs and any(isinstance(content, Fixture) for content in contents):
         raise LedgerError(
-            "a fixture names and links its own runs: leave out --name, --extend, --parent, "
-            "--partial and --hashes-only"
+            "a fixture names and links its own runs: leave out --name, --extend, --repeat, "
+            "--parent, --partial and --hashes-only"
         )
     if sum(isinstance(content, NamedPolicy) for content in contents) > 1:
         raise LedgerError("a suite has one policy: ingest one file, which may `extends` others")

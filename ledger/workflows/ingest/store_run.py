@@ -1,6 +1,6 @@
 """The one path by which a run enters the ledger: it is scored and stored here."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
@@ -24,7 +24,7 @@ from ledger.store.cases import read_cases, scorable_cases
 from ledger.store.database import Connection
 from ledger.store.run_writer import NewRun, write_run
 from ledger.store.runs import result_count, run_by_key, run_metrics, runs_in
-from ledger.store.suites import Suite, declare_directions, declared_directions, metric_keys
+from ledger.store.suites import Suite, Version, declare_directions, declared_directions, metric_keys
 from ledger.workflows.ingest.admission import Admission
 from ledger.workflows.ingest.facts import ci_facts, split_facts, timestamp
 from ledger.workflows.workspace import checked_name
@@ -41,20 +41,17 @@ def store_run(
     derived: bool = False,
 ) -> tuple[Run, IngestedRun]:
     """A `derived` run is made from a stored one: it is scored already, and keeps `parent`."""
-    name = checked_name(
-        f"{file.name}-{file.variant}" if file.variant else file.name, "a run's name"
-    )
+    name = checked_name(file.run_name, "a run's name")
     stated_contract, stated_facts = split_facts(options["facts"])
     _require_distinct(name, runs_in(connection, [suite.key]))
     contract = (
         file.contract.updated(stated_contract) if derived else _contract(file, stated_contract)
     )
     date = timestamp(given) if (given := options["date"] or file.date) else None
-    spellings = _spellings(file, metric_keys(connection, suite.key))
-    supplied = {spellings.get(metric, metric): use for metric, use in file.metrics.items()}
-    scoring = scorers.Scoring(_settings(file, options, contract.knowledge_snapshot), supplied)
-    absent = (Result(case, status="missing") for case in admission.missing)
-    results = chain(_normalized(file, spellings), absent)
+    absent = [Result(case, status="missing") for case in admission.missing]
+    results, use_of = score_file(
+        connection, file, admission.version, contract, options, absent=absent, derived=derived
+    )
     new = NewRun(
         name,
         admission.version,
@@ -67,13 +64,9 @@ def store_run(
         hashes_only=options["hashes_only"],
         note=f"from {file.source}",
     )
-    run, stored = write_run(
-        connection,
-        new,
-        results if derived else _scored(connection, new, file, scoring, results),
-        lambda metric: supplied.get(metric) or MetricUse(scorer=scoring.scorers.get(metric)),
-    )
-    assumed = {spellings.get(metric, metric): low for metric, low in file.lower_is_better.items()}
+    run, stored = write_run(connection, new, results, use_of)
+    known = metric_keys(connection, suite.key) if file.lower_is_better else {}
+    assumed = {spelled_as(m, known) or m: low for m, low in file.lower_is_better.items()}
     declared = declared_directions(connection, suite.key)
     declare_directions(
         connection, suite.key, {m: low for m, low in assumed.items() if m not in declared}
@@ -90,6 +83,30 @@ def store_run(
         [*file.notes, *admission.notes],
         list(file.columns),
     )
+
+
+def score_file(
+    connection: Connection,
+    file: RunFile,
+    version: Version,
+    contract: Contract,
+    options: Describing,
+    earlier: Iterable[Result] = (),
+    *,
+    absent: Iterable[Result] = (),
+    derived: bool = False,
+) -> tuple[Iterator[Result], Callable[[str], MetricUse]]:
+    """The file's results as they are stored, and how the run came by each metric that they have.
+
+    They are scored as a part of one run with the `earlier` ones.
+    """
+    spellings = _spellings(file, metric_keys(connection, version.suite_key))
+    supplied = {spellings.get(metric, metric): use for metric, use in file.metrics.items()}
+    scoring = scorers.Scoring(_settings(file, options, contract.knowledge_snapshot), supplied)
+    results: Iterator[Result] = chain(_normalized(file, spellings), absent)
+    if not derived:
+        results = _scored(connection, version, contract, file, scoring, results, earlier)
+    return results, lambda m: supplied.get(m) or MetricUse(scorer=scoring.scorers.get(m))
 
 
 def stated_directions(options: Mapping[str, Any]) -> list[str]:
@@ -234,20 +251,22 @@ def _unmeasured(failed: Result) -> Result:
 
 def _scored(
     connection: Connection,
-    new: NewRun,
+    version: Version,
+    contract: Contract,
     file: RunFile,
     scoring: scorers.Scoring,
     results: Iterable[Result],
+    earlier: Iterable[Result],
 ) -> Iterator[Result]:
-    scorable = scorable_cases(connection, new.version, scorers.TAGS)
-    has_snapshot = new.contract.knowledge_snapshot is not None
+    scorable = scorable_cases(connection, version, scorers.TAGS)
+    has_snapshot = contract.knowledge_snapshot is not None
     if not scorable and not has_snapshot:
         yield from results
         return
-    scoring.survey(file.results)
+    scoring.survey(chain(earlier, file.results))
     for chunk in chunks(results):
         wanted = scorable.intersection(result.case_id for result in chunk)
-        stored = read_cases(connection, new.version, wanted) if wanted else {}
+        stored = read_cases(connection, version, wanted) if wanted else {}
         cases = {name: _with_expectations(case, file) for name, case in stored.items()}
         for result in chunk:
             case = cases.get(result.case_id)

@@ -1,0 +1,67 @@
+"""Finds the revision that holds all of a run's trials.
+
+A chain is a run as it was first stored, and every revision made from it by adding trials or scores.
+"""
+
+from collections import defaultdict
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from ledger.model.record import Record
+from ledger.model.runs import ADDS_TRIALS_TO, EXTENDS, FIRST_TRIALS, Run
+from ledger.store import schema as t
+from ledger.store.runs import run_by_key
+
+
+class Chain(Record, frozen=True):
+    # The keys of its revisions, oldest first.
+    keys: list[int]
+    # Of those that added trials.
+    repeats: list[int]
+
+    @property
+    def superseded(self) -> list[int]:
+        """The revisions that lack some of the trials."""
+        return self.keys[: self.keys.index(self.repeats[-1])] if self.repeats else []
+
+
+def _chains(connection: Connection, *where: Any) -> list[Chain]:
+    run, fact = t.run.c, t.run_fact.c
+    links = (fact.run_id == run.id) & fact.name.in_((ADDS_TRIALS_TO, EXTENDS))
+    query = select(run.id, run.name, run.revision, fact.name, fact.value).where(*where)
+    query = query.outerjoin_from(t.run, t.run_fact, links).order_by(run.revision)
+    # By pinned name. A bundle may hold a revision without the one that it was made from.
+    chains: dict[str, Chain] = defaultdict(lambda: Chain([], []))
+    for key, name, revision, link, earlier in connection.execute(query):
+        chain = chains[f"{name}@{revision}"] = chains[earlier] if link else Chain([], [])
+        chain.keys.append(key)
+        if link == ADDS_TRIALS_TO:
+            chain.repeats.append(key)
+    return list({chain.keys[0]: chain for chain in chains.values()}.values())
+
+
+def chain_of(connection: Connection, run: Run) -> Chain:
+    chains = _chains(connection, t.run.c.suite_id == run.suite_key, t.run.c.name == run.name)
+    return next(chain for chain in chains if run.key in chain.keys)
+
+
+def with_all_trials(connection: Connection, run: Run) -> Run:
+    """The run itself, or the later revision that last added trials to it."""
+    chain = chain_of(connection, run)
+    later = run_by_key(connection, chain.repeats[-1]) if run.key in chain.superseded else None
+    return later or run
+
+
+def superseded(connection: Connection, suite_key: int) -> dict[int, int]:
+    """For each revision that was given further trials, the key of the one that holds them all."""
+    chains = _chains(connection, t.run.c.suite_id == suite_key)
+    return {key: chain.repeats[-1] for chain in chains for key in chain.superseded}
+
+
+def first_trials(connection: Connection, run: Run) -> int | None:
+    """The highest trial number before any trials were added; None if none were."""
+    fact = t.run_fact.c
+    query = select(fact.value).where(fact.run_id == run.key, fact.name == FIRST_TRIALS)
+    stored = connection.scalar(query) or ""
+    return int(stored) if stored.isdecimal() else None
