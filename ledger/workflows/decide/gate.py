@@ -31,18 +31,29 @@ def gate(workspace: Workspace, run: str, given: Gating) -> Decision:
     options = with_defaults(Gating, given)
     chosen = given_policy(options["policy"])
     with workspace.database.write() as connection:
-        candidate = with_all_trials(connection, workspace.run(connection, run))
-        suite = suite_by_key(connection, candidate.suite_key)
-        named = pinned(connection, suite, chosen) if chosen else own_policy(connection, suite)
-        rules = overridden(named.policy, options["thresholds"] or {})
-        if cluster_by := options["cluster_by"]:
-            overrides = (*rules.overrides, f"cluster_by={cluster_by}")
-            rules = replace(rules, cluster_by=cluster_by, overrides=overrides)
-        baseline = _baseline(connection, workspace, candidate, options["baseline"])
-        version, named = version_to_gate(connection, suite, candidate), replace(named, policy=rules)
-        new = derive_decision(connection, suite, version, candidate, baseline, named)
-        require_holdout_unspent(connection, new.pins, new.pins.digest(new.assessment))
-        return explain(connection, record_decision(connection, new), options["detail"])
+        return gate_run(connection, workspace, workspace.run(connection, run), options, chosen)
+
+
+def gate_run(
+    connection: Connection,
+    workspace: Workspace,
+    run: Run,
+    options: Gating,
+    chosen: NamedPolicy | None,
+) -> Decision:
+    """Judges all the trials that the run has by now, under the `chosen` policy or the suite's."""
+    candidate = with_all_trials(connection, run)
+    suite = suite_by_key(connection, candidate.suite_key)
+    named = pinned(connection, suite, chosen) if chosen else own_policy(connection, suite)
+    rules = overridden(named.policy, options["thresholds"] or {})
+    if cluster_by := options["cluster_by"]:
+        overrides = (*rules.overrides, f"cluster_by={cluster_by}")
+        rules = replace(rules, cluster_by=cluster_by, overrides=overrides)
+    baseline = _baseline(connection, workspace, candidate, options["baseline"])
+    version, named = version_to_gate(connection, suite, candidate), replace(named, policy=rules)
+    new = derive_decision(connection, suite, version, candidate, baseline, named)
+    require_holdout_unspent(connection, new.pins, new.pins.digest(new.assessment))
+    return explain(connection, record_decision(connection, new), options["detail"])
 
 
 def _baseline(
