@@ -2,7 +2,7 @@
 
 from ledger.api import Ledger
 from ledger.audit.records import Audit
-from ledger.collect.records import Collected
+from ledger.collect.records import Collected, Retested
 from ledger.cycle.records import Cycle
 from ledger.drafts.records import Drafted
 from ledger.model import record as _record
@@ -49,6 +49,7 @@ __all__ = [
     "Redaction",
     "Regression",
     "Replay",
+    "Retested",
     "RunReport",
     "RunSummary",
     "SuiteChange",

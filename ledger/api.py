@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Literal, Unpack, overload
 
 from ledger.audit.records import Audit, Auditing
-from ledger.collect.records import Collected, Collecting
+from ledger.collect.records import Collected, Collecting, Retested
 from ledger.cycle.records import Cycle
 from ledger.drafts.records import Approving, Drafted, Extracting
 from ledger.model.calibration import CalibrationReport
@@ -105,11 +105,44 @@ class Ledger:
 
         return reading(self._workspace, options)
 
-    def collect(self, name: str, **options: Unpack[Collecting]) -> Collected:
-        """Ask a function or an HTTP endpoint every release case, and store the run."""
+    @overload
+    def collect(
+        self,
+        name: str | None = None,
+        *,
+        repeat: str | None = None,
+        until_decided: Literal[False] = False,
+        **options: Unpack[Collecting],
+    ) -> Collected: ...
+
+    @overload
+    def collect(
+        self,
+        name: str | None = None,
+        *,
+        repeat: str | None = None,
+        until_decided: Literal[True],
+        **options: Unpack[Collecting],
+    ) -> Retested: ...
+
+    def collect(
+        self,
+        name: str | None = None,
+        *,
+        repeat: str | None = None,
+        until_decided: bool = False,
+        **options: Unpack[Collecting],
+    ) -> Collected | Retested:
+        """Ask a function or an HTTP endpoint every release case, and store the run.
+
+        With `repeat`, the answers are further trials of that run. With `until_decided`, it gates
+        the run, asks again what an undecided verdict wants, and returns the last decision.
+        """
+        from ledger.collect.until_decided import collect_until_decided
         from ledger.collect.workflow import collect
 
-        return collect(self._workspace, name, options)
+        work = collect_until_decided if until_decided else collect
+        return work(self._workspace, name, options, repeat)
 
     def extract_drafts(self, run: str, output: File, **options: Unpack[Extracting]) -> Drafted:
         """Write a run's failures to a file, for a person to review."""

@@ -13,7 +13,7 @@ from ledger.model.options import DRY_RUN, Option, declared
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_INPUTS = "file", "files", "fixture", "policy", "chunks", "faq", "docs"
+_INPUTS = "file", "files", "fixture", "policy", "chunks", "faq", "docs", "only"
 _STORING = {"ingest", "collect", "add", "retire", "approve", "calibrate", "gate", "promote"}
 _STORING |= {"check", "audit", "cycle", "redact", "import"}
 EXIT_CODES = "Exit codes: 0 done or passed; 2 a verdict of no; 1 bad input, and nothing stored."

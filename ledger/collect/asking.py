@@ -50,7 +50,7 @@ class Asker:
     ) -> None:
         self._system, self._options, self._bodies, self._reader = system, options, bodies, reader
         self._secrets = sorted(set(system.secrets), key=len, reverse=True)
-        self._has_answer = False
+        self.identity, self.has_answer = system.identity, False
         # Why each question failed, of those asked in this try.
         self.errors: list[str] = []
 
@@ -84,17 +84,17 @@ class Asker:
         first_turns = (replace(session, turns=session.turns[:1]) for session in cycle(sessions))
         waiting = deque(sessions)
         try:
-            warmup = deque(islice(first_turns, self._options["warmup"]))
+            warmup = deque(islice(first_turns, 0 if self.has_answer else self._options["warmup"]))
             await self._drain(warmup, lambda *_: None, stops_at_failure=limit > 0)
             self.errors.clear()
             await self._drain(waiting, on_reply, stops_at_failure=limit > 0)
-            if waiting and not self._has_answer:
+            if waiting and not self.has_answer:
                 # The first cases may share a fault, so others are tried from all over the suite.
                 asked = len(sessions) - len(waiting)
                 sample = spread(list(waiting), max(limit - asked, limit // 2))
                 waiting = deque(session for session in waiting if session not in sample)
                 await self._drain(deque(sample), on_reply)
-            if self._has_answer:
+            if self.has_answer:
                 await self._drain(waiting, on_reply)
         finally:
             await self._system.close()
@@ -109,7 +109,7 @@ class Asker:
             nonlocal stopped
             while queue and not stopped:
                 await self._session(queue.popleft(), on_reply)
-                stopped = stopped or (stops_at_failure and not self._has_answer)
+                stopped = stopped or (stops_at_failure and not self.has_answer)
 
         workers = min(self._options["concurrency"], len(queue))
         await asyncio.gather(*(work() for _ in range(workers)))
@@ -121,7 +121,7 @@ class Asker:
             request = self._bodies.build(turn, session_id, history)
             reply = await self._turn(turn, session.trial, request)
             if (error := self._reader.error(reply)) is None:
-                self._has_answer = True
+                self.has_answer = True
             else:
                 self.errors.append(error)
             on_reply(session, reply)

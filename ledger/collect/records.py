@@ -4,19 +4,21 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from ledger.model.decision import ResultReport
+from ledger.model.decision import Decision, ResultReport
 from ledger.model.listings import IngestedRun
-from ledger.model.options import Describing, Option, Progress, pairs, switch
+from ledger.model.options import Describing, File, Gating, Option, Progress, Rows, pairs, switch
 from ledger.model.record import Record
 from ledger.model.runs import Status
 
 QUESTION, SESSION, HISTORY = "question", "session_id", "history"
 # A conversation's earlier turns, each with its `question` and `answer`.
 History = list[dict[str, str | None]]
+# Questions for each case, on average. No gate wants more than this of any case.
+USUAL_BUDGET = 10
 
 
-class Collecting(Describing, total=False):
-    """The options of `collect`. It shares those that describe the run with `ingest`."""
+class Collecting(Describing, Gating, total=False):
+    """The options of `collect`. It shares some with `ingest`, and those of `gate`."""
 
     call: Annotated[
         str | Callable[..., Any] | None,
@@ -55,6 +57,18 @@ class Collecting(Describing, total=False):
     timeout: Annotated[float, Option("seconds", "SECONDS", "For one whole answer.", 120)]
     retries: Annotated[int, Option("count", "N", "After a 429, a 5xx or a reply that was cut.", 3)]
     trials: Annotated[int, Option("positive", "N", "Times to ask each case.", 1)]
+    only: Annotated[
+        File | Rows | None,
+        Option("path", "FILE", "With --repeat: just these cases, as `gate --retest` writes them."),
+    ]
+    budget: Annotated[
+        int | None,
+        Option(
+            "positive",
+            "N",
+            f"With --until-decided: the most questions [default: {USUAL_BUDGET} for each case].",
+        ),
+    ]
     warmup: Annotated[
         int, Option("count", "N", "Questions to ask first, whose answers are not kept.", 0)
     ]
@@ -134,3 +148,16 @@ class Collected(Record, frozen=True):
     seconds: float
     # Only a smoke run has these.
     exchanges: list[Exchange] = []
+
+    @property
+    def asked(self) -> int:
+        return self.answered + len(self.failures)
+
+
+class Retested(Decision, frozen=True):
+    """The last decision of `collect --until-decided`, and the asking that led to it."""
+
+    # Those of this call. After an interruption, `asked` also counts the earlier ones.
+    rounds: list[Collected] = []
+    asked: int = 0
+    budget: int = 0

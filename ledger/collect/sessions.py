@@ -48,7 +48,42 @@ def request_names(send: Mapping[str, str], cases: Iterable[Case]) -> dict[str, s
     return names
 
 
-def plan_sessions(cases: list[Case], sent: Collection[str], trials: int) -> list[Session]:
+def plan_sessions(
+    cases: Iterable[Case], sent: Collection[str], trials: Mapping[str, int]
+) -> list[Session]:
+    """`trials` says how often to ask a case. A conversation is always asked whole."""
+    groups: dict[tuple[bool, str], list[tuple[int, Case]]] = {}
+    for case in cases:
+        number = case.tags.get("turn_number", "")
+        if number.isdecimal():  # Several conversations may share a family.
+            conversation = case.id.rpartition("/")[0] or case.family or case.id
+            groups.setdefault((True, conversation), []).append((int(number), case))
+        else:
+            groups[False, case.id] = [(1, case)]
+    sessions, asked = list[Session](), list[Case]()
+    for (is_conversation, _), numbered in groups.items():
+        own = [case for _, case in sorted(numbered, key=lambda pair: pair[0])]
+        if times := max(trials.get(case.id, 0) for case in own):
+            asked += own
+            turns = tuple(_turn(case, sent) for case in own)
+            sessions += (
+                Session(digest_of([trial, turns]), trial, turns, is_conversation)
+                for trial in range(1, times + 1)
+            )
+    _require_askable(asked)
+    return sorted(sessions, key=lambda session: session.trial)
+
+
+def question_count(sessions: Iterable[Session]) -> int:
+    return sum(len(session.turns) for session in sessions)
+
+
+def _turn(case: Case, sent: Collection[str]) -> Turn:
+    scope = {name: value for name, value in sendable(case).items() if name in sent}
+    return Turn(case.id, case.question or "", scope)
+
+
+def _require_askable(cases: list[Case]) -> None:
     blank = [c.id for c in cases if c.question is None or isinstance(c.question, Erased)]
     if blank:
         raise LedgerError(
@@ -60,22 +95,6 @@ def plan_sessions(cases: list[Case], sent: Collection[str], trials: int) -> list
             f"the expectations of {listed(erased)} were erased, so no answer could be scored. "
             "Add them again with `ledger cases add`, or retire the case"
         )
-    groups: dict[tuple[bool, str], list[tuple[int, Turn]]] = {}
-    for case in cases:
-        scope = {name: value for name, value in sendable(case).items() if name in sent}
-        turn = Turn(case.id, case.question or "", scope)
-        number = case.tags.get("turn_number", "")
-        if number.isdecimal():  # Several conversations may share a family.
-            conversation = case.id.rpartition("/")[0] or case.family or case.id
-            groups.setdefault((True, conversation), []).append((int(number), turn))
-        else:
-            groups[False, case.id] = [(1, turn)]
-    sessions = []
-    for trial in range(1, trials + 1):
-        for (is_conversation, _), numbered in groups.items():
-            turns = tuple(turn for _, turn in sorted(numbered, key=lambda pair: pair[0]))
-            sessions.append(Session(digest_of([trial, turns]), trial, turns, is_conversation))
-    return sessions
 
 
 def spread(sessions: Sequence[Session], count: int) -> list[Session]:

@@ -22,8 +22,11 @@ Converters = dict[str, Callable[[Any], Any]]
 # Each step's options, and the arguments that it takes besides, with their syntax.
 _KEYS: dict[Action, tuple[type, dict[str, str]]] = {
     "audit": (Auditing, {"name": "run"}),
-    "collect": (Collecting, {"name": "run", "max_failures": "count"}),
-    "ingest": (Ingesting, {"name": "run", "files": "patterns"}),
+    "collect": (
+        Collecting,
+        {"name": "run", "repeat": "run", "until_decided": "switch", "max_failures": "count"},
+    ),
+    "ingest": (Ingesting, {"name": "run", "repeat": "run", "files": "patterns"}),
     "gate": (Gating, {"of": "text", "run": "run"}),
     "calibrate": (Calibrating, {"name": "run", "file": "path"}),
     "drafts extract": (Extracting, {"of": "text", "run": "run", "output": "path"}),
@@ -108,7 +111,7 @@ def _step(do: Action, given: dict[str, Any], earlier: dict[str, Step], date: str
         makers = [s for s in earlier.values() if s.do in _MAKE_RUNS and suite in (None, s.suite)]
         makers = [s for s in makers if "smoke" not in s.options]
         of = makers[-1].id if makers else None
-    if do in ("audit", *_MAKE_RUNS):
+    if do in ("audit", *_MAKE_RUNS) and "repeat" not in given:
         given.setdefault("name", f"{name}-{date}")
     return Step(name, do, suite, of, given)
 
@@ -117,6 +120,8 @@ def _faults(step: Step, table: dict[str, Any], earlier: dict[str, Step]) -> Iter
     yield from (f"it needs `{key}`" for key in _NEEDS.get(step.do, ()) if key not in table)
     if (either := _ONE_OF.get(step.do)) and table.keys().isdisjoint(either):
         yield f"it needs one of {listed(either)}"
+    if step.options.get("until_decided") and "max_failures" in step.options:
+        yield "with `until_decided` the policy judges the failures: leave out `max_failures`"
     if step.id in earlier:
         yield "another step has the same id"
     for other in earlier.values():

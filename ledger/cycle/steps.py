@@ -13,6 +13,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ledger.audit.workflow import audit
+from ledger.collect.until_decided import collect_until_decided
 from ledger.collect.workflow import collect
 from ledger.cycle.records import Action, StepResult, StepStatus
 from ledger.drafts.extract import extract_drafts, feedback_drafts
@@ -102,10 +103,18 @@ def _collect(task: Task) -> Done:
     allowed = task.options.pop("max_failures", 0)
     if "call" in task.options and (folder := str(task.folder.resolve())) not in sys.path:
         sys.path.insert(0, folder)
-    found = collect(task.workspace, *task.take("name", fresh=True, progress=task.progress))
+    name, repeat, gates, options = task.take(
+        "name", "repeat", "until_decided", fresh=True, progress=task.progress
+    )
+    if gates:
+        decision = collect_until_decided(task.workspace, name, options, repeat)
+        judged = decision.provenance.candidate
+        done = _verdict(decision, f" after {counted(decision.asked, 'question')}")
+        return replace(done, runs=[f"{judged.name}@{judged.revision}"], suite=decision.suite)
+    found = collect(task.workspace, name, options, repeat)
     run, failures = found.run, [f"{one.case_id}: {one.error}" for one in found.failures]
     label = revision_label(run.name, run.revision)
-    done = Done("ok", f"{label}: {found.answered:,} of {run.results:,} answered", found)
+    done = Done("ok", f"{label}: {found.answered:,} of {found.asked:,} answered", found)
     if len(failures) > allowed:
         done = replace(done, status="failed", problems=failures[:_MOST_FAILURES_SHOWN])
     return done if found.exchanges else _with_runs(done, found.suite, [run])
@@ -120,14 +129,15 @@ def _matching(given: str, folder: Path) -> list[Path]:
 
 
 def _ingest(task: Task) -> Done:
-    name, patterns, options = task.take("name", "files", progress=task.progress)
+    name, repeat, patterns, options = task.take("name", "repeat", "files", progress=task.progress)
     files = [file for given in patterns for file in _matching(given, task.folder)]
-    found = ingest(task.workspace, files, options, name=name, only_runs=True)
+    found = ingest(task.workspace, files, options, name=name, repeat=repeat, only_runs=True)
     runs = [
         f"{revision_label(run.name, run.revision)}: {counted(run.results, 'result')}"
         for run in found.runs
     ]
-    return _with_runs(Done("ok", listed(runs, 3), found), found.suite, found.runs)
+    last = {run.name: run for run in found.runs}  # Each file of further trials is a revision.
+    return _with_runs(Done("ok", listed(runs, 3), found), found.suite, list(last.values()))
 
 
 def _calibrate(task: Task) -> Done:

@@ -33,7 +33,7 @@ def id_for_text(text: str) -> str:
     return "text:" + sha256(text.encode()).hexdigest()[:16]
 
 
-def _trial(value: object) -> int:
+def trial_number(value: object) -> int:
     units = values.Numbers().units(value)
     if units is None or units % UNIT or not 0 <= units <= limits.MOST_TRIALS * UNIT:
         raise ValueError(f"expected a whole number up to {limits.MOST_TRIALS:,}: {quoted(value)}")
@@ -87,7 +87,7 @@ def result_converters(numbers: values.Numbers) -> dict[str, Convert]:
         return found
 
     return case_converters(numbers) | {
-        "trial": values.optional(_trial),
+        "trial": values.optional(trial_number),
         "status": values.choice(_STATUS),
         "error": _error,
         "graderError": _error,

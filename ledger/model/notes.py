@@ -83,6 +83,15 @@ def cut_at_token_limit(cases: Sequence[str]) -> Note:
     return Note(WARNING, f"{answers} stopped at the model's token limit: {listed(cases)}")
 
 
+def over_budget(run: str, wanted: int, left: int) -> Note:
+    more = f"ledger collect --repeat {shlex.quote(run)} --until-decided"
+    return Note(
+        "The budget ran out",
+        f"the next round is {counted(wanted, 'question')}, and it has room for {max(left, 0):,}. "
+        f"`{more}`, with the same options, goes on from here.",
+    )
+
+
 def scores_to_add(metrics: Sequence[str], run: str) -> Note:
     fix = f"`ledger ingest SCORES --extend {shlex.quote(run)}` can add that"
     return Note(WARNING, f"the new trials are unmeasured in {listed(metrics)}; {fix}")

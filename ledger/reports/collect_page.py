@@ -22,19 +22,26 @@ from ledger.reports.page import (
 _LONGEST_TEXT = 600
 
 
+def round_summary(collected: Collected) -> str:
+    failures = collected.failures
+    parts = [f"{collected.answered:,} of {collected.asked:,} answered in {collected.seconds:.1f} s"]
+    parts += [f"{len(failures):,} failed"] if failures else []
+    parts += [counted(collected.retries, "retry", "retries")] if collected.retries else []
+    return ", ".join(parts)
+
+
 def collect_page(collected: Collected) -> Page:
     run, failures = collected.run, collected.failures
     label = revision_label(run.name, run.revision)
-    parts = [f"{collected.answered:,} of {run.results:,} answered in {collected.seconds:.1f} s"]
-    parts += [f"{len(failures):,} failed"] if failures else []
-    parts += [counted(collected.retries, "retry", "retries")] if collected.retries else []
     tone: Tone = "bad" if failures else "good"
     if collected.exchanges:
-        title = Title("Smoke run", f"{', '.join(parts)}. Nothing was stored.", tone)
+        title = Title("Smoke run", f"{round_summary(collected)}. Nothing was stored.", tone)
         advice = request_advice(failures[0].error) if failures else "Drop --smoke to ask every case"
         shown = map(_exchange, collected.exchanges)
         return [title, *shown, *([Paragraph(f"{advice}.")] if advice else [])]
-    page: Page = [Title(label, ", ".join(parts), tone)]
+    page: Page = [Title(label, round_summary(collected), tone)]
+    if earlier := run.results - collected.asked:
+        page.append(Paragraph(f"The run also keeps its {counted(earlier, 'earlier trial')}."))
     if collected.resumed:
         page.append(Paragraph(f"{counted(collected.resumed, 'answer')} came from an earlier try."))
     if failures:

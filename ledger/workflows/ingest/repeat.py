@@ -50,7 +50,7 @@ def as_first_file(file: RunFile) -> RunFile:
     numbers: dict[str, list[int]] = defaultdict(list)
     for result in file.results:
         numbers[result.case_id].append(result.trial)
-    if all(max(own) == len(own) for own in numbers.values()):
+    if all(min(own) == 1 and max(own) == len(own) for own in numbers.values()):
         return file
     order = {case: sorted(own) for case, own in numbers.items()}
     results = [replace(r, trial=bisect(order[r.case_id], r.trial)) for r in file.results]
@@ -65,10 +65,13 @@ def repeat_run(
     options: Describing,
     parent: Run | None,
     *,
-    partial: bool,
-    may_be_a_copy: bool = True,
+    partial: bool = False,
+    collected: bool = False,
 ) -> tuple[Run, IngestedRun]:
-    """With `partial`, trials may lack scores that the earlier ones have."""
+    """With `partial`, trials may lack scores that the earlier ones have.
+
+    `collected` trials are known to be new, and to answer the run's own wording of its cases.
+    """
     base = run_to_repeat(connection, run)
     revisions, facts = chain_of(connection, base), run_facts(connection, [base.key])[base.key]
     held = run_metrics(connection, [base.key])[base.key]
@@ -77,17 +80,23 @@ def repeat_run(
         version_by_key(connection, base.version_key),
     )
     notes = [*file.notes, *require_same_system(base, facts, file, options)]
-    notes += require_same_cases(connection, base, file, {case for case, _ in statuses})
+    if not collected:
+        notes += require_same_cases(connection, base, file, {case for case, _ in statuses})
     options = _as_at_first(connection, options, revisions, held, facts)
     earlier = _Stored(connection, base)
     scored, use_of = score_file(connection, file, version, base.contract, options, earlier)
-    first = first_trials(connection, base) or max((trial for _, trial in statuses), default=1)
+    first = first_trials(connection, base) or max(1, *(trial for _, trial in statuses))
     new = _numbered(file, scored, statuses, first)
     uses = {name: use_of(name) for name in {name for result in new for name in result.scores}}
     new, left_out = _with_held_metrics(base, file, new, uses, held)
     lacking = _lacking(connection, base, file, new, held)
-    notes += [*left_out, *_accept_lacking(connection, revisions, base, file, lacking, partial)]
-    if may_be_a_copy and _equals_last_file(connection, revisions, base, new):
+    notes += left_out
+    if names := sorted({name for names in lacking.values() for name in names}):
+        if not partial:
+            at_first = run_metrics(connection, revisions.keys[:1])[revisions.keys[0]]
+            _refuse_lacking(base, file, {m: at_first[m] for m in names if m in at_first}, collected)
+        notes.append(scores_to_add(names, base.name))
+    if not collected and _equals_last_file(connection, revisions, base, new):
         why = f"it equals the last file of {base.label!r}. If it is a copy, it now counts twice"
         notes.append(Note(WARNING, why))
     if holes := sorted({case for (case, _), status in statuses.items() if status == "missing"}):
@@ -216,24 +225,24 @@ def _lacking(
     return {case: sorted(names) for case, names in found.items()}
 
 
-def _accept_lacking(
-    connection: Connection,
-    revisions: Chain,
-    base: Run,
-    file: RunFile,
-    lacking: Mapping[str, list[str]],
-    partial: bool,
-) -> list[str]:
+def _refuse_lacking(
+    base: Run, file: RunFile, lacking: Mapping[str, MetricUse], collected: bool
+) -> None:
     """A trial is never taken back, so a slip must not leave the run unmeasured for good."""
-    if not (names := sorted({name for names in lacking.values() for name in names})):
-        return []
-    at_first = run_metrics(connection, revisions.keys[:1])[revisions.keys[0]]
-    if not partial and (needed := [m for m in names if m in at_first and metrics.is_quality(m)]):
+    # A reply that gives a scorer nothing to read is the system's own doing, and no slip.
+    needed = [
+        m for m, use in lacking.items() if metrics.is_quality(m) and not (collected and use.scorer)
+    ]
+    if needed:
+        fix = (
+            f"Name the reply's field with --column THEIRS={needed[0]}"
+            if collected
+            else "Pass --partial to store the new trials as unmeasured there"
+        )
         raise LedgerError(
             f"{file.source}: it has nothing for {listed(needed)}, which run {base.label!r} "
-            "measures. Pass --partial to store the new trials as unmeasured there"
+            f"measures. {fix}"
         )
-    return [scores_to_add(names, base.name)]
 
 
 def _awaiting(result: Result, lacking: Mapping[str, list[str]]) -> Result:

@@ -1,0 +1,55 @@
+"""Refuses options of `collect` that are out of range, or do not go together."""
+
+from ledger.collect.records import Collecting
+from ledger.model import limits
+from ledger.model.errors import Problems
+from ledger.model.names import quoted, suggest
+from ledger.model.options import Gating, declared, with_defaults
+
+_BOUNDS = {
+    "concurrency": (1, 1_000),
+    "trials": (1, limits.MOST_TRIALS),
+    "retries": (0, 100),
+    "warmup": (0, 10_000),
+    "give_up_after": (0, 1_000),
+    "smoke": (1, 100),
+    "budget": (1, 10**12),
+}
+
+
+def checked(given: Collecting, name: str | None, repeat: str | None, *, gates: bool) -> Collecting:
+    problems, known = Problems(), Collecting.__annotations__
+    for key in given.keys() - known:
+        problems.add("", f"collect has no option {key!r}{suggest(key, known)}")
+    problems.raise_any()
+    options = with_defaults(Collecting, given)
+    if (name is None) == (repeat is None):
+        problems.add("", "name the run with --name or, to add trials to it, with --repeat")
+    if options["only"] is not None and repeat is None:
+        problems.add("--only", "a new run answers every case. Name the run with --repeat")
+    if gates and options["smoke"]:
+        problems.add("--smoke", "it stores nothing to gate: leave out --until-decided")
+    for key, option in (declared(Gating) | {"budget": declared(Collecting)["budget"]}).items():
+        if not gates and option.syntax and options.get(key):
+            problems.add(f"--{(option.name or key).replace('_', '-')}", "it needs --until-decided")
+    if (options["call"] is None) == (options["url"] is None):
+        problems.add("", "name the system with one of --call MODULE:FUNCTION and --url URL")
+    if options["header_env"] and options["url"] is None:
+        problems.add("--header-env", "only --url has headers")
+    if options["chat"] is not None and options["url"] is None:
+        problems.add("--chat", "name the chat API's address with --url")
+    elif options["chat"] is not None and not str(options["chat"]).strip():
+        problems.add("--chat", "give the model's name")
+    if options["body"] is not None and options["url"] is None:
+        problems.add("--body", "only --url has a body")
+    for key, (least, most) in _BOUNDS.items():
+        if key in ("smoke", "budget") and options.get(key) is None:
+            continue
+        if type(value := options.get(key)) is not int or not least <= value <= most:
+            why = f"expected a whole number from {least} to {most:,}, got {quoted(value)}"
+            problems.add(f"--{key.replace('_', '-')}", why)
+    if type(options["timeout"]) not in (int, float) or not 0 < options["timeout"] <= 86_400:
+        why = f"expected seconds, above 0 and up to 86,400; got {quoted(options['timeout'])}"
+        problems.add("--timeout", why)
+    problems.raise_any()
+    return options
