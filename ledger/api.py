@@ -108,9 +108,9 @@ class Ledger:
     @overload
     def collect(
         self,
-        name: str | None = None,
+        name: str,
         *,
-        repeat: str | None = None,
+        repeat: bool = False,
         until_decided: Literal[False] = False,
         **options: Unpack[Collecting],
     ) -> Collected: ...
@@ -118,31 +118,31 @@ class Ledger:
     @overload
     def collect(
         self,
-        name: str | None = None,
+        name: str,
         *,
-        repeat: str | None = None,
+        repeat: bool = False,
         until_decided: Literal[True],
         **options: Unpack[Collecting],
     ) -> Retested: ...
 
     def collect(
         self,
-        name: str | None = None,
+        name: str,
         *,
-        repeat: str | None = None,
+        repeat: bool = False,
         until_decided: bool = False,
         **options: Unpack[Collecting],
     ) -> Collected | Retested:
         """Ask a function or an HTTP endpoint every release case, and store the run.
 
-        With `repeat`, the answers are further trials of that run. With `until_decided`, it gates
+        With `repeat`, the answers are further trials of the run. With `until_decided`, it gates
         the run, asks again what an undecided verdict wants, and returns the last decision.
         """
         from ledger.collect.until_decided import collect_until_decided
         from ledger.collect.workflow import collect
 
         work = collect_until_decided if until_decided else collect
-        return work(self._workspace, name, options, repeat)
+        return work(self._workspace, name, options, repeat=repeat)
 
     def extract_drafts(self, run: str, output: File, **options: Unpack[Extracting]) -> Drafted:
         """Write a run's failures to a file, for a person to review."""

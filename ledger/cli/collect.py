@@ -28,11 +28,19 @@ def _example(context: click.Context, _: click.Parameter, folder: str | None) -> 
     context.exit()
 
 
+def _name_by_repeat(context: click.Context, _: click.Parameter, run: str | None) -> str | None:
+    if run is not None:
+        context.default_map = {"name": run}
+    return run
+
+
 @command("collect")
-@click.option("--name", metavar="RUN", help="The new run's name.")
+@click.option("--name", required=True, metavar="RUN", help="The run's name.")
 @click.option(
     "--repeat",
     metavar="RUN",
+    is_eager=True,
+    callback=_name_by_repeat,
     shell_complete=run_names,
     help="In place of --name: add trials to this run, or start it.",
 )
@@ -51,7 +59,7 @@ def _example(context: click.Context, _: click.Parameter, folder: str | None) -> 
     help="Write a small retriever with its cases to a new folder, and exit.",
 )
 @decision_options
-def collect(until_decided: bool, **options: Any) -> int:
+def collect(repeat: str | None, until_decided: bool, **options: Any) -> int:
     """Ask a system every release case, and store its answers as a run.
 
     It sees each question and its scope, never the expectations. A failure is that case's status,
@@ -68,6 +76,9 @@ def collect(until_decided: bool, **options: Any) -> int:
     """
     from ledger.collect.rounds import Interrupted
 
+    if repeat not in (None, options["name"]):
+        raise LedgerError("--repeat names the run, so it takes no --name")
+    options["repeat"] = repeat is not None
     try:
         return _until_decided(options) if until_decided else _once(options)
     except Interrupted as stopped:

@@ -17,15 +17,15 @@ _BOUNDS = {
 }
 
 
-def checked(given: Collecting, name: str | None, repeat: str | None, *, gates: bool) -> Collecting:
+def checked(given: Collecting, *, repeat: bool, gates: bool) -> Collecting:
     problems, known = Problems(), Collecting.__annotations__
     for key in given.keys() - known:
         problems.add("", f"collect has no option {key!r}{suggest(key, known)}")
     problems.raise_any()
     options = with_defaults(Collecting, given)
-    if (name is None) == (repeat is None):
-        problems.add("", "name the run with --name or, to add trials to it, with --repeat")
-    if options["only"] is not None and repeat is None:
+    if not isinstance(repeat, bool):
+        problems.add("repeat", "the first argument names the run: pass repeat=True")
+    if options["only"] is not None and not repeat:
         problems.add("--only", "a new run answers every case. Name the run with --repeat")
     if gates and options["smoke"]:
         problems.add("--smoke", "it stores nothing to gate: leave out --until-decided")

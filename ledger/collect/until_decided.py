@@ -33,11 +33,11 @@ class InterruptedUndecided(Interrupted):
 
 
 def collect_until_decided(
-    workspace: Workspace, name: str | None, given: Collecting, repeat: str | None = None
+    workspace: Workspace, name: str, given: Collecting, *, repeat: bool = False
 ) -> Retested:
     """Each round is stored with its decision, or not at all. So only the first can fail."""
-    options = checked(given, name, repeat, gates=True)
-    with prepared(workspace, name, repeat, options) as job:
+    options = checked(given, repeat=repeat, gates=True)
+    with prepared(workspace, name, options, repeat=repeat) as job:
         rounds = _Rounds(job)
         try:
             with resume_file(job) as saved:

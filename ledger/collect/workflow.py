@@ -39,11 +39,11 @@ from ledger.workflows.workspace import Workspace, version_of
 
 
 def collect(
-    workspace: Workspace, name: str | None, given: Collecting, repeat: str | None = None
+    workspace: Workspace, name: str, given: Collecting, *, repeat: bool = False
 ) -> Collected:
     """Asks without locking the ledger, then stores the run under the suite version it asked."""
-    options = checked(given, name, repeat, gates=False)
-    with prepared(workspace, name, repeat, options) as job:
+    options = checked(given, repeat=repeat, gates=False)
+    with prepared(workspace, name, options, repeat=repeat) as job:
         if options["smoke"]:
             firsts = [session for session in first_sessions(job) if session.trial == 1]
             return _smoke(job, spread(firsts, options["smoke"]))
@@ -56,9 +56,9 @@ def collect(
 
 @contextmanager
 def prepared(
-    workspace: Workspace, name: str | None, repeat: str | None, options: Collecting
+    workspace: Workspace, name: str, options: Collecting, *, repeat: bool
 ) -> Iterator[Job]:
-    target = _target(workspace, name or repeat or "", options, repeats=repeat is not None)
+    target = _target(workspace, name, options, repeat=repeat)
     bodies, reader = Bodies(options, target.cases), ReplyReader(options["columns"], target.cases)
     # What a function named on a command line prints must not mix with that command's report.
     with redirect_stdout(sys.stderr) if isinstance(options["call"], str) else nullcontext():
@@ -68,12 +68,12 @@ def prepared(
         yield Job(workspace, target, options, system.name, bodies, reader, asker)
 
 
-def _target(workspace: Workspace, name: str, options: Collecting, *, repeats: bool) -> Target:
+def _target(workspace: Workspace, name: str, options: Collecting, *, repeat: bool) -> Target:
     """Reads the cases and rehearses the write, to find a bad option before anything is asked."""
     empty = described(RunFile("", name, {}, [], {}), name, options)
     with workspace.database.rehearse() as connection:
         find = workspace.find_run if options["only"] is None else workspace.run
-        earlier = find(connection, name) if repeats else None
+        earlier = find(connection, name) if repeat else None
         if earlier:
             earlier = run_to_repeat(connection, earlier)
             workspace = workspace.beside(connection, earlier)

@@ -122,6 +122,8 @@ def _faults(step: Step, table: dict[str, Any], earlier: dict[str, Step]) -> Iter
         yield f"it needs one of {listed(either)}"
     if step.options.get("until_decided") and "max_failures" in step.options:
         yield "with `until_decided` the policy judges the failures: leave out `max_failures`"
+    if "name" in table and "repeat" in table:
+        yield "give `name` (a new run) or `repeat` (a run to add trials to), not both"
     if step.id in earlier:
         yield "another step has the same id"
     for other in earlier.values():

@@ -107,11 +107,13 @@ def _collect(task: Task) -> Done:
         "name", "repeat", "until_decided", fresh=True, progress=task.progress
     )
     if gates:
-        decision = collect_until_decided(task.workspace, name, options, repeat)
+        decision = collect_until_decided(
+            task.workspace, repeat or name, options, repeat=bool(repeat)
+        )
         judged = decision.provenance.candidate
         done = _verdict(decision, f" after {counted(decision.asked, 'question')}")
         return replace(done, runs=[f"{judged.name}@{judged.revision}"], suite=decision.suite)
-    found = collect(task.workspace, name, options, repeat)
+    found = collect(task.workspace, repeat or name, options, repeat=bool(repeat))
     run, failures = found.run, [f"{one.case_id}: {one.error}" for one in found.failures]
     label = revision_label(run.name, run.revision)
     done = Done("ok", f"{label}: {found.answered:,} of {found.asked:,} answered", found)

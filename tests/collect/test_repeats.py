@@ -50,9 +50,9 @@ def leftovers():
 
 def test_repeat_asks_every_case_again(suite):
     book = suite("a", "b")
-    book.collect(repeat="main", call=lambda _: "a fee")
+    book.collect("main", repeat=True, call=lambda _: "a fee")
     book.promote("main")
-    done = book.collect(repeat="main", call=lambda _: "nothing", trials=2)
+    done = book.collect("main", repeat=True, call=lambda _: "nothing", trials=2)
     assert (done.answered, done.run.results, done.run.revision) == (4, 6, 2)
     assert [r.scores["keyword_coverage"] for r in book.run("main").results] == [1, 0, 0] * 2
     assert [run.revision for run in book.runs() if run.is_baseline] == [2]
@@ -71,7 +71,7 @@ def test_repeat_asks_every_case_again(suite):
 def test_only_asks_the_cases_of_a_file(suite, only):
     book = suite("a", "b", "c")
     book.collect("pr", call=lambda _: "a fee")
-    book.collect(repeat="pr", call=lambda _: "a fee", only=only())
+    book.collect("pr", repeat=True, call=lambda _: "a fee", only=only())
     assert counts(book, "pr") == {"a": 3, "b": 2, "c": 1}
 
 
@@ -89,7 +89,7 @@ def test_a_bad_file_of_cases_costs_no_question(suite, text, message):
     book, system = suite("alpha"), System()
     book.collect("pr", call=lambda _: "a fee")
     with refused(message):
-        book.collect(repeat="pr", call=system, only=write("r.csv", text))
+        book.collect("pr", repeat=True, call=system, only=write("r.csv", text))
     assert not system.asked
 
 
@@ -98,7 +98,7 @@ def test_a_conversation_is_asked_whole(lite):
     lite.add_cases([*turns, {"id": "alone", "question": "alone"}])
     lite.collect("pr", call=System())
     system = System()
-    lite.collect(repeat="pr", call=system, only=[{"caseId": "c/2", "trials": 2}])
+    lite.collect("pr", repeat=True, call=system, only=[{"caseId": "c/2", "trials": 2}])
     assert system.asked == {"t1": 2, "t2": 2, "t3": 2}
     assert counts(lite, "pr") == {"c/1": 3, "c/2": 3, "c/3": 3, "alone": 1}
 
@@ -108,7 +108,7 @@ def test_cases_that_changed_since_the_run_are_not_asked(suite):
     book.collect("main", call=System())
     book.add_cases([{"id": "b", "question": "reworded"}, {"id": "d", "question": "d"}])
     book.retire_cases("c")
-    book.collect(repeat="main", call=system)
+    book.collect("main", repeat=True, call=system)
     assert system.asked == {"a": 1}
 
 
@@ -116,7 +116,7 @@ def test_another_system_is_refused_before_it_is_asked(suite):
     book, system = suite("a"), System()
     book.collect("main", call=System(), facts={"commit": "abc"})
     with refused("def here, but abc"):
-        book.collect(repeat="main", call=system, facts={"commit": "def"})
+        book.collect("main", repeat=True, call=system, facts={"commit": "def"})
     assert not system.asked
 
 
@@ -129,20 +129,19 @@ def test_replies_that_lack_the_runs_score_are_kept_for_another_column(suite):
         return {"answer": "a", "mark": 1}
 
     with refused("has no mark", "no further trial was stored; 1 answer saved"):
-        book.collect(repeat="main", call=renamed)
+        book.collect("main", repeat=True, call=renamed)
     with refused("--column THEIRS=score"):
-        book.collect(repeat="main", call=renamed, columns={"mark": "-"})
-    book.collect(repeat="main", call=renamed, columns={"mark": "score"})
+        book.collect("main", repeat=True, call=renamed, columns={"mark": "-"})
+    book.collect("main", repeat=True, call=renamed, columns={"mark": "score"})
     assert (asked, counts(book, "main")) == (["a"], {"a": 2})
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "name the run with --name"),
-        ({"name": "a", "repeat": "a"}, "name the run with --name"),
+        ({"name": "a", "repeat": "b"}, "pass repeat=True"),
         ({"name": "a", "only": "r.csv"}, "Name the run with --repeat"),
-        ({"repeat": "mian", "only": "r.csv"}, "no run is named 'mian'"),
+        ({"name": "mian", "repeat": True, "only": "r.csv"}, "no run is named 'mian'"),
         ({"name": "a", "baseline": "main"}, "--baseline: it needs --until-decided"),
         ({"name": "a", "budget": 50}, "--budget: it needs --until-decided"),
         ({"name": "a", "until_decided": True, "smoke": 1}, "stores nothing to gate"),
@@ -174,7 +173,7 @@ def test_a_flake_is_cleared_by_asking_that_case_alone(noisy):
 def test_a_break_is_a_settled_block(noisy):
     decision = noisy.collect("pr", call=System(q0="0"), until_decided=True)
     assert (decision.decision, decision.undecided, decision.retest) == ("BLOCK", False, [])
-    assert all(replay.identical for replay in noisy.replay(*(one.decision_id for one in noisy.decisions())))
+    assert all(replay.outcome == "identical" for replay in noisy.replay())
 
 
 def test_failures_in_a_later_round_are_stored(noisy):
@@ -190,15 +189,15 @@ def test_it_stops_within_the_budget_and_can_go_on(noisy):
     decision = noisy.collect("pr", call=system, until_decided=True, budget=41)
     assert (decision.undecided, decision.asked, system.asked.total()) == (True, 40, 40)
     assert "ledger collect --repeat pr --until-decided" in decision.warnings[0]
-    later = noisy.collect(repeat="pr", call=system, until_decided=True)
+    later = noisy.collect("pr", repeat=True, call=system, until_decided=True)
     assert (later.passed, later.asked) == (True, system.asked.total() - 40)
-    assert noisy.collect(repeat="pr", call=system, until_decided=True).asked == 0
+    assert noisy.collect("pr", repeat=True, call=system, until_decided=True).asked == 0
 
 
 def test_a_decisions_retest_can_be_passed_as_it_is(noisy):
     noisy.collect("pr", call=System(q0="0"))
     wanted, system = noisy.gate("pr").retest, System()
-    noisy.collect(repeat="pr", call=system, only=wanted)
+    noisy.collect("pr", repeat=True, call=system, only=wanted)
     assert system.asked == {one.case_id: one.trials for one in wanted}
 
 
@@ -230,6 +229,7 @@ def test_the_command_reports_and_exits_as_gate_does(noisy, cli):
     )
     assert (done.code, done.json["undecided"], done.json["budget"]) == (2, False, 400)
     assert "<failure" in Path("j.xml").read_text(encoding="utf-8")
+    assert "takes no --name" in cli(*line, "--name", "x", "--repeat", "pr").err
     for slip in (["--retest", "r.csv"], ["-o", "d.html"]):
         assert "--until-decided" in cli(*line, "--name", "x", *slip).err
 

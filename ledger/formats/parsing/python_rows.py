@@ -141,8 +141,8 @@ def _shortest(number: float) -> float:
 def _fields(value: Any) -> Mapping[Any, Any] | None:
     """The fields of a dict, or of an object that stands for one. None for anything else."""
     kind = type(value)
-    if isinstance(row, msgspec.Struct):
-        return msgspec.structs.asdict(row)
+    if isinstance(value, msgspec.Struct):
+        return msgspec.structs.asdict(value)
     if isinstance(value, Mapping):
         return value
     if dataclasses.is_dataclass(kind):
