@@ -192,6 +192,7 @@ def _converters(folder: Path, date: str) -> Converters:
         "policy": policy,
         "call": call,
         "texts": texts,
+        "repeated": each(values.text),
         "words": _words,
         "pairs": pairs,
         "json": json,
