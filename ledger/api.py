@@ -265,11 +265,13 @@ class Ledger:
 
         return list_promotions(self._workspace)
 
-    def history(self, case_id: str, *, metrics: Sequence[str] = ()) -> History:
+    def history(
+        self, case_id: str, *, metrics: Sequence[str] = (), beyond_noise: bool = False
+    ) -> History:
         """One case in every run, with when it regressed and recovered."""
         from ledger.workflows.history.case_history import history
 
-        return history(self._workspace, case_id, metrics)
+        return history(self._workspace, case_id, {"metrics": metrics, "beyond_noise": beyond_noise})
 
     def regressions(
         self, case_id: str | None = None, **filters: Unpack[Filtering]
@@ -287,11 +289,13 @@ class Ledger:
 
         return ranking(self._workspace, case_id, filters)
 
-    def trend(self, *, metrics: Sequence[str] = (), **period: Unpack[Period]) -> Trend:
+    def trend(
+        self, *, metrics: Sequence[str] = (), beyond_noise: bool = False, **period: Unpack[Period]
+    ) -> Trend:
         """The suite's means, run by run."""
         from ledger.workflows.history.trend import trend
 
-        return trend(self._workspace, {**period, "metrics": metrics})
+        return trend(self._workspace, {**period, "metrics": metrics, "beyond_noise": beyond_noise})
 
     def dashboard(self, **options: Unpack[Charting]) -> Dashboard:
         """A suite's whole history, for `ledger.render(dashboard, "html")`."""

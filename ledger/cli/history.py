@@ -13,17 +13,17 @@ from ledger.model.options import Charting, Filtering
 
 @command("history")
 @click.argument("case_id", shell_complete=case_ids)
-@flags(Charting, "metrics")
+@flags(Charting, "metrics", "beyond_noise")
 @no_text_option
 @output_options()
-def history(case_id: str, metrics: tuple[str, ...]) -> None:
+def history(case_id: str, **options: Any) -> None:
     """Show one case in every run: when it broke, and whether it recovered.
 
     \b
     Example:
       ledger history refund-deadline --metric faithfulness
     """
-    emit(current_ledger().history(case_id, metrics=metrics))
+    emit(current_ledger().history(case_id, **options))
 
 
 @command("regressions")
@@ -38,6 +38,7 @@ def regressions(case_id: str | None, rank: bool, **filters: Any) -> None:
     Example:
       ledger regressions --critical --since 2026-03-01
       ledger regressions --rank --last 50
+      ledger regressions --beyond-noise
     """
     if rank:
         emit(current_ledger().rank_regressions(case_id, **filters), list[RankedCase])
@@ -49,7 +50,7 @@ def regressions(case_id: str | None, rank: bool, **filters: Any) -> None:
 @flags(Charting)
 @output_options()
 def trend(**options: Any) -> None:
-    """Show the suite's means, run by run.
+    """Show the suite's means, run by run, and where their level changed.
 
     \b
     Example:

@@ -51,7 +51,7 @@ def extract_drafts(workspace: Workspace, run: str, output: File, options: Extrac
     drafts, holdout = [], []
     with workspace.database.read() as connection:
         found = workspace.run(connection, run)
-        timeline = Timeline(connection, suite_by_key(connection, found.suite_key))
+        timeline = Timeline(connection, suite_by_key(connection, found.suite_key), {})
         cases, drops = read_cases(connection, timeline.version), _regressions(timeline, found)
         origin = f"run {found.pinned}"
         for name, group in groupby(read_results(connection, found), lambda r: r.case_id):
@@ -81,13 +81,13 @@ def _share(given: Figure) -> int:
 
 def _regressions(timeline: Timeline, run: Run) -> dict[str, list[str]]:
     found: dict[str, list[str]] = defaultdict(list)
-    for step in timeline.steps([run], every_metric=False):
+    for step in timeline.steps([timeline.points[run.key]], every_metric=False):
         for metric in step.tracked:
-            for at, old, new in step.drops(metric):
-                moved = f"{shown(from_units(old))} to {shown(from_units(new))}"
+            for drop in step.drops(metric):
+                moved = f"{shown(from_units(drop.old))} to {shown(from_units(drop.new))}"
                 since = step.parent.label if step.parent else ""
                 reason = Note("regression", f"{metric} went from {moved} since {since}")
-                found[timeline.cases[at].id].append(reason)
+                found[timeline.cases[drop.at].id].append(reason)
     return found
 
 

@@ -9,12 +9,15 @@ from ledger.model.numbers import Number
 from ledger.model.record import Record
 
 # A case in one run. It is "broken" from the run after it "broke" until it has "recovered";
-# "changed" is a new wording or judge, which cannot be held against the parent.
-State = Literal["steady", "broke", "broken", "recovered", "unmeasured", "changed", "absent"]
+# "changed" is a new wording or judge, which cannot be held against the parent; "noise" is a drop
+# that is within noise.
+State = Literal[
+    "steady", "broke", "broken", "recovered", "unmeasured", "changed", "absent", "noise"
+]
 
 
 class CaseTrack(Record, frozen=True):
-    """`states` and each list of `scores` run parallel to the dashboard's runs."""
+    """`states`, `trials`, and each metric's `scores` and `spreads` run parallel to the runs."""
 
     case_id: str
     question: str | None
@@ -27,6 +30,11 @@ class CaseTrack(Record, frozen=True):
     scores: dict[str, list[Number | None]]
     # By run, where that run's newest decision blocked on this case.
     blocked: dict[str, Blocked]
+    # How many of `times_regressed` were within noise.
+    times_within_noise: int
+    trials: list[int]
+    # The standard deviations between trials; None for a single trial.
+    spreads: dict[str, list[Number | None]]
 
 
 class Dashboard(Trend, frozen=True):
@@ -37,3 +45,5 @@ class Dashboard(Trend, frozen=True):
     # Those that break most often come first. A large suite keeps only the most telling.
     cases: list[CaseTrack]
     decisions: list[DecisionSummary]
+    # Whether drops within noise were left out.
+    beyond_noise: bool

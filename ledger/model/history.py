@@ -8,10 +8,15 @@ from ledger.model.numbers import Number
 from ledger.model.record import Record
 from ledger.model.runs import Status
 
+Interval = tuple[float, float]
+# A case that regressed is "broken" if any drop went beyond noise, and "flaky" if all were within.
+Fragility = Literal["broken", "flaky"]
+
 
 class Blocked(Record, frozen=True):
     decision_id: str
     gate_ids: list[str]
+    undecided: bool = False
 
 
 class HistoryEntry(Record, frozen=True):
@@ -36,6 +41,11 @@ class HistoryEntry(Record, frozen=True):
     # What its last promotion rests on, and the pass or the waived block.
     promotion: Grounds | None
     promotion_decision_id: str | None
+    trials: int
+    # Each score's standard deviation between trials, where it has several.
+    spreads: dict[str, Number]
+    # Whether every drop is within noise; None without a drop, or without repeats to tell.
+    within_noise: bool | None
 
 
 class History(Record, frozen=True):
@@ -55,6 +65,8 @@ class History(Record, frozen=True):
     # The runs that are worse than an ancestor, with only unmeasured runs between.
     dropped_across_gap_in: list[str]
     runs: list[HistoryEntry]
+    # How many of `times_regressed` were within noise.
+    times_within_noise: int
 
 
 class Regression(Record, frozen=True, gc=False):
@@ -68,6 +80,13 @@ class Regression(Record, frozen=True, gc=False):
     critical: bool
     role: Role
     date: str
+    before_trials: int
+    after_trials: int
+    # The standard deviations between trials; None for a single trial.
+    before_spread: Number | None
+    after_spread: Number | None
+    # None where neither run repeated the case.
+    within_noise: bool | None
 
 
 class RankedCase(Record, frozen=True):
@@ -77,12 +96,29 @@ class RankedCase(Record, frozen=True):
     critical: bool
     role: Role
     last_regressed_in: str
+    # How many of those were within noise, and how many beyond it. The rest had no repeats.
+    times_within_noise: int
+    times_beyond_noise: int
+    kind: Fragility | None
+
+
+class LevelChange(Record, frozen=True):
+    """A paired change of the mean that chance does not explain."""
+
+    # The run at which the former level began, and which this one was tested against.
+    previous: str
+    change: Number
+    interval: Interval
+    improved: bool
 
 
 class TrendValue(Record, frozen=True):
     count: int
     mean: Number | None
     unmeasured: int
+    # The mean's 95% interval; None below two families of cases.
+    interval: Interval | None = None
+    level_change: LevelChange | None = None
 
 
 class TrendPoint(Record, frozen=True):
@@ -105,6 +141,13 @@ class TrendPoint(Record, frozen=True):
     # What its last promotion rests on, and the pass or the waived block.
     promotion: Grounds | None
     promotion_decision_id: str | None
+    # Whether that decision is a BLOCK only for want of further trials.
+    undecided: bool
+    # Of any one case.
+    fewest_trials: int
+    most_trials: int
+    # How many of the `regressed` cases fell only within noise.
+    within_noise: int
 
 
 class Trend(Record, frozen=True):

@@ -225,6 +225,7 @@ class Charting(Period, total=False):
     metrics: Annotated[
         Sequence[str], Option("repeated", "NAME", "In place of the default metrics.", (), "metric")
     ]
+    beyond_noise: Annotated[bool, switch("Leave out the drops that are within noise.")]
 
 
 class Filtering(Charting, total=False):

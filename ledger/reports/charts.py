@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from ledger.model.numbers import Number
 from ledger.model.record import Record
@@ -37,6 +38,19 @@ class Scale(Record, frozen=True):
                 moves.append(f"{'L' if drawing else 'M'}{x} {self.y(value)}")
             drawing = value is not None
         return "".join(moves)
+
+    def band(self, xs: Sequence[float], spans: Sequence[tuple[float, float] | None]) -> str:
+        """The area between the spans' ends, broken wherever there is no span."""
+        shapes = []
+        for is_known, points in groupby(zip(xs, spans, strict=True), lambda p: p[1] is not None):
+            stretch = [(x, span) for x, span in points if span]
+            if len(stretch) == 1:  # A lone span would have no width.
+                stretch = [(round(stretch[0][0] + side, 2), stretch[0][1]) for side in (-0.5, 0.5)]
+            if is_known:
+                top = [f"{x} {self.y(high)}" for x, (_, high) in stretch]
+                bottom = [f"{x} {self.y(low)}" for x, (low, _) in reversed(stretch)]
+                shapes.append(f"M{'L'.join(top + bottom)}Z")
+        return "".join(shapes)
 
 
 def slots(count: int) -> list[float]:

@@ -1,9 +1,11 @@
 """A suite's history as one HTML file. Its cases are embedded as data, and drawn on demand."""
 
 from ledger.model.dashboard import CaseTrack, Dashboard, State
+from ledger.model.history import Interval, TrendValue
 from ledger.model.metrics import CITED, SIGNALS
 from ledger.model.numbers import Number, shown
-from ledger.reports import verdict_words
+from ledger.model.record import Record
+from ledger.reports import noise_words, verdict_words
 from ledger.reports.charts import Scale, slots
 from ledger.reports.html import document
 from ledger.reports.page import case_flags, clipped, command_line
@@ -17,30 +19,50 @@ _LETTERS: dict[State, str] = {
     "unmeasured": "u",
     "changed": "c",
     "absent": "a",
+    "noise": "n",
 }
 _LONGEST_QUESTION = 300
 
 
+class Chart(Record, frozen=True):
+    """One metric's trend. Its lists run parallel to the runs."""
+
+    values: list[TrendValue]
+    means: list[Number | None]
+    intervals: list[Interval | None]
+    scale: Scale
+
+
 def dashboard_html(dashboard: Dashboard) -> str:
-    means = {
-        name: [p.metrics[name].mean if name in p.metrics else None for p in dashboard.runs]
-        for name in sorted(dashboard.lower_is_better, key=lambda n: n not in dashboard.tracked)
-    }
+    names = sorted(dashboard.lower_is_better, key=lambda name: name not in dashboard.tracked)
+    charts = {name: _chart(dashboard, name) for name in names}
     trends = {
-        name: values
-        for name, values in means.items()
-        if name in dashboard.tracked or name not in SIGNALS or _ever_faulty(name, values)
+        name: chart
+        for name, chart in charts.items()
+        if name in dashboard.tracked or name not in SIGNALS or _ever_faulty(name, chart.means)
     }
+    values = [value for chart in trends.values() for value in chart.values]
     return document(
         "dashboard",
         d=dashboard,
         trends=trends,
+        any_level_change=any(value.level_change for value in values),
+        any_interval=any(map(noise_words.margin, values)),
+        broken=[case for case in dashboard.cases if case.times_regressed > case.times_within_noise],
+        flaky=[c for c in dashboard.cases if 0 < c.times_regressed == c.times_within_noise],
         xs=slots(len(dashboard.runs)),
         labelled=_axis_positions(len(dashboard.runs)),
         data=_data(dashboard),
-        Scale=Scale,
         words=verdict_words,
+        noise=noise_words,
     )
+
+
+def _chart(dashboard: Dashboard, metric: str) -> Chart:
+    values = [point.metrics.get(metric, TrendValue(0, None, 0)) for point in dashboard.runs]
+    means, intervals = [value.mean for value in values], [value.interval for value in values]
+    ends = [end for interval in intervals for end in interval or ()]
+    return Chart(values, means, intervals, Scale.covering([*means, *ends], 3))
 
 
 def _ever_faulty(signal: str, means: list[Number | None]) -> bool:
@@ -67,12 +89,18 @@ def _data(dashboard: Dashboard) -> dict[str, object]:
             )
             for run, why in case.blocked.items()
         }
-        return {
+        repeats = {
+            "trials": case.trials,
+            "spreads": [
+                " ".join(noise_words.rough(spread) if spread else "" for spread in spreads)
+                for spreads in map(case.spreads.__getitem__, dashboard.tracked)
+            ],
+        }
+        return (repeats if max(case.trials) > 1 else {}) | {
             "id": case.case_id,
             "name": inert(case.case_id),
             "question": inert(clipped(case.question or "", _LONGEST_QUESTION)),
             "flags": case_flags(case.role, critical=case.critical, retired=case.retired),
-            "times": case.times_regressed,
             "since": positions.get(case.regressed_since or ""),
             "states": "".join(_LETTERS[state] for state in case.states),
             "scores": [
@@ -89,7 +117,7 @@ def _data(dashboard: Dashboard) -> dict[str, object]:
             {
                 "name": inert(p.run),
                 "date": p.date[:10],
-                "verdict": p.decision,
+                "verdict": verdict_words.verdict_word(p),
                 "promoted": inert(verdict_words.promotion_text(p)),
                 "how": inert(verdict_words.verdict_text(p)),
             }

@@ -3,6 +3,7 @@
 from ledger.model.assessment import Grounds
 from ledger.model.decision import Promotion
 from ledger.model.history import HistoryEntry, TrendPoint
+from ledger.model.listings import DecisionSummary
 from ledger.model.names import listed
 
 
@@ -10,10 +11,15 @@ def overridden(overrides: list[str]) -> str:
     return f"overridden: {listed(overrides, 3)}" if overrides else ""
 
 
+def verdict_word(decided: TrendPoint | DecisionSummary) -> str:
+    """A block that only waits for further trials is told apart from a settled one."""
+    return "UNDECIDED" if decided.undecided else decided.decision or ""
+
+
 def verdict_text(point: TrendPoint) -> str:
     """The run's latest decision, with its baseline and any overrides."""
     against = f" against {point.baseline}" if point.baseline else ""
-    verdict = f"{point.decision}{against}" if point.decision else ""
+    verdict = f"{verdict_word(point)}{against}" if point.decision else ""
     return ", ".join(filter(None, [verdict, overridden(point.overrides)]))
 
 

@@ -16,4 +16,6 @@ def demo(workspace: Workspace) -> Demo:
     workspace = workspace.or_suite(DEMO_SUITE)
     ids = check(workspace, bundled("fixtures") / "release.json", None, "utf-8").decision_ids
     blocked, passed = (show_decision(workspace, ids[name], "flagged") for name in (BLOCKED, PASSED))
-    return Demo(blocked, passed, history(workspace, CASE), replay(workspace, list(ids.values())))
+    return Demo(
+        blocked, passed, history(workspace, CASE, {}), replay(workspace, list(ids.values()))
+    )

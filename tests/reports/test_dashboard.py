@@ -8,6 +8,9 @@ from ledger import render
 from ledger.workflows.history import dashboard
 from tests.reports.stories import HOSTILE, hostile, scored, support_bot
 from tests.support import refused, write_rows, write_scores
+from tests.workflows.history.test_levels import step_down_and_up
+from tests.workflows.history.test_noise import four_runs as repeated_runs
+from tests.workflows.history.test_noise import undecided_run
 
 
 def four_runs(book):
@@ -147,3 +150,34 @@ def test_one_run_with_no_scores_opens(visit, lite):
     page = visit(render(lite.dashboard(), "html"))
     page.locator("#heat .cell").click()
     expect(page.locator("#story")).to_contain_text("has not regressed")
+
+
+def test_noise_is_told_apart_from_a_break(visit, lite):
+    html = render(repeated_runs(lite).dashboard(), "html")
+    page = visit(html)
+    assert rows(page) == ["broken", "once", "flaky"]
+    expect(page.locator("#fragile h3 + table tbody th")).to_have_text(["flaky"])
+    expect(page.locator("#runs tbody tr").first).to_contain_text("1 to 5 trials")
+    name = "flaky in r2: score 0.8 ±0.45, 5 trials, fell within noise"
+    page.get_by_role("link", name=name).click()
+    expect(page.locator("#story")).to_have_text(
+        "It is flaky: it fell 2 times, but only within noise."
+    )
+    expect(page.locator("[aria-current] td.n")).to_have_text(["2", "5", "0.8 ±0.45"])
+
+
+def test_a_chart_has_the_intervals_and_the_changes_of_level(visit, lite):
+    page = visit(render(step_down_and_up(lite).dashboard(), "html"))
+    expect(page.locator(".plot g.bad > text")).to_have_text("▼")
+    expect(page.locator(".plot g.good > text")).to_have_text("▲")
+    assert page.locator(".plot .band").bounding_box()["height"] > 50
+
+
+def test_an_undecided_verdict_is_never_drawn_as_a_block(visit, lite):
+    undecided_run(lite)
+    page = visit(render(lite.dashboard(), "html"))
+    assert [page.locator(f".plot .{mark}").count() for mark in ("undecided", "block")] == [1, 0]
+    for table in ("#decisions", "#runs"):
+        expect(page.locator(f"{table} .badge")).to_have_text("? UNDECIDED")
+    expect(page.locator("#legend")).to_contain_text("left a verdict undecided")
+    expect(page.locator("#legend")).not_to_contain_text("blocked a release")

@@ -1,6 +1,7 @@
 const { metrics, runs, cases, reasons } = JSON.parse($("#data").textContent);
 const STATES = {
-  b: "broke", k: "still broken", r: "recovered", u: "unmeasured", c: "case or judge changed", a: "no result",
+  b: "broke", k: "still broken", r: "recovered", n: "fell within noise", u: "unmeasured",
+  c: "case or judge changed", a: "no result",
 };
 
 // Strings become text nodes, so nothing in the data is ever read as markup.
@@ -14,6 +15,7 @@ function make(tag, attributes = {}, ...children) {
 for (const [rank, item] of cases.entries()) {
   item.rank = rank;
   item.scores = item.scores.map((values) => values.split(" "));
+  item.spreads = item.spreads?.map((values) => values.split(" "));
 }
 const ranges = metrics.map((_, metric) => {
   let [low, high] = [Infinity, -Infinity];
@@ -41,19 +43,33 @@ function linkTo(item, at) {
   return `#${place}`;
 }
 
+const isUndecided = (at) => runs[at].verdict === "UNDECIDED";
+
 function events(item, at) {
-  const blocked = at in item.blocked && `blocked ${reasons[item.blocked[at]]}`;
+  const blocked = at in item.blocked && `${isUndecided(at) ? "undecided in" : "blocked"} ${reasons[item.blocked[at]]}`;
   return [STATES[item.states[at]], blocked].filter(Boolean);
 }
 
+// With the standard deviation between its trials, where they differ.
+function valueOf(item, metric, at) {
+  const [value, spread] = [item.scores[metric]?.[at], item.spreads?.[metric]?.[at]];
+  return value && spread ? `${value} ±${spread}` : value;
+}
+
 function describe(item, at) {
-  const value = item.scores[shading()]?.[at];
+  const value = valueOf(item, shading(), at);
   const score = value ? [`${metrics[shading()][0]} ${value}`] : [];
+  if (item.trials?.[at] > 1) score.push(`${item.trials[at]} trials`);
   return `${item.name} in ${runs[at].name}: ${[...score, ...events(item, at)].join(", ")}`;
 }
 
+function gateMark(item, at) {
+  if (!(at in item.blocked)) return "";
+  return isUndecided(at) ? "w" : "x";
+}
+
 const cellOf = (tag, item, at, attributes = {}) => make(tag, {
-  class: `cell ${item.states[at]}${at in item.blocked ? " x" : ""}`,
+  class: `cell ${item.states[at]} ${gateMark(item, at)}`,
   style: `--level:${level(item, shading(), at).toFixed(2)}`,
   ...attributes,
 });
@@ -63,7 +79,9 @@ function drawLegend() {
     make("span", {}, make("span", { class: `cell ${kind}`, style: `--level:${level}` }), ` ${label}`);
   const used = Object.keys(STATES).filter((kind) => cases.some((item) => item.states.includes(kind)));
   const keys = used.map((kind) => key(kind, STATES[kind], kind === "r" ? 1 : 0));
-  if (reasons.length) keys.push(key("x", "blocked a release"));
+  const gated = new Set(cases.flatMap((item) => Object.keys(item.blocked).map((at) => gateMark(item, at))));
+  if (gated.has("x")) keys.push(key("x", "blocked a release"));
+  if (gated.has("w")) keys.push(key("w", "left a verdict undecided"));
   const [low, high] = ranges[shading()] ?? [];
   if (low < high) {
     const [name, lower] = metrics[shading()];
@@ -79,8 +97,8 @@ heat.classList.toggle("spread", !named);
 heat.tHead.append(make("tr", {}, make("th", { scope: "col" }, "Case"), ...runs.map((run, at) => {
   const header = make("th", { scope: "col", title: run.name, class: named ? "named" : "" }, named ? run.name : at + 1);
   if (run.verdict) {
-    const passed = run.verdict === "PASS";
-    header.append(make("b", { class: passed ? "good" : "bad", title: run.how }, passed ? "✓" : "✕"));
+    const [tone, sign] = { PASS: ["good", "✓"], BLOCK: ["bad", "✕"], UNDECIDED: ["warn", "?"] }[run.verdict];
+    header.append(make("b", { class: tone, title: run.how }, sign));
   }
   if (run.promoted) header.append(make("b", { class: "star", title: run.promoted }, "★"));
   return header;
@@ -147,29 +165,37 @@ function caseRow(item, at, current) {
     make("th", { scope: "row", class: "run" }, run.name, make("small", {}, run.date + (run.promoted ? ", ★ " + run.promoted : ""))),
     make("td", {}, cellOf("span", item, at), ` ${events(item, at).join("; ")}`),
     make("td", { class: "wide", "aria-hidden": true }, bar),
-    ...item.scores.map((values) => make("td", { class: "n" }, values[at] || "–")));
+    ...(item.trials ? [make("td", { class: "n" }, item.trials[at])] : []),
+    ...metrics.map((_, metric) => make("td", { class: "n" }, valueOf(item, metric, at) || "–")));
   if (run.name === current) row.setAttribute("aria-current", true);
   return row;
 }
 
+function story(item) {
+  const times = (count) => (count === 1 ? "once" : `${count} times`);
+  const [breaks, noise] = ["b", "n"].map((state) => item.states.split(state).length - 1);
+  if (!breaks) return noise ? `It is flaky: it fell ${times(noise)}, but only within noise.` : "It has not regressed in these runs.";
+  return `It broke ${times(breaks)}, first in ${runs[item.states.indexOf("b")].name}. `
+    + (noise ? `It also fell ${times(noise)} within noise. ` : "")
+    + (item.since === null ? "It is not broken now." : `It has not recovered since ${runs[item.since].name}.`);
+}
+
 function caseView(item, current) {
-  const times = item.times === 1 ? "once" : `${item.times} times`;
-  const story = !item.times ? "It has not regressed in these runs."
-    : `It broke ${times}, first in ${runs[item.states.indexOf("b")].name}. `
-      + (item.since === null ? "It is not broken now." : `It has not recovered since ${runs[item.since].name}.`);
   const column = (label, kind = "") => make("th", { scope: "col", class: kind }, label);
   return [
     make("h1", { tabindex: -1 }, item.name),
     make("p", { class: "quiet" }, item.flags.join(", ")),
     make("p", { dir: "auto" }, item.question),
     make("section", {},
-      make("p", { id: "story" }, story),
+      make("p", { id: "story" }, story(item)),
       make("p", { class: "strip", "aria-hidden": true }, ...runs.map((_, at) => cellOf("span", item, at, { title: describe(item, at) }))),
       make("pre", {}, item.command),
       make("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": "The case in each run" }, make("table", {},
         make("thead", {}, make("tr", {}, column("#", "n"), column("Run"), column("What happened"), make("td", { class: "wide" }),
+          ...(item.trials ? [column("Trials", "n")] : []),
           ...metrics.map(([name, lower]) => column(`${name} ${lower ? "↓" : "↑"}`, "n")))),
-        make("tbody", {}, ...runs.map((_, at) => caseRow(item, at, current)))))),
+        make("tbody", {}, ...runs.map((_, at) => caseRow(item, at, current))))),
+      item.trials ? make("p", { class: "note" }, "± is the standard deviation between the case's trials.") : ""),
   ];
 }
 

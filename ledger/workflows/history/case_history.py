@@ -10,37 +10,41 @@ from ledger.model.history import Blocked, History, HistoryEntry
 from ledger.model.names import listed
 from ledger.model.notes import Note
 from ledger.model.numbers import Exact, Number, from_units, shown
+from ledger.model.options import Charting
 from ledger.model.rows import CaseRow, Outline
 from ledger.model.runs import Run
 from ledger.store.cases import read_cases
 from ledger.store.columns import forbidden_documents
-from ledger.store.decisions import blocking_gates, decisions_in
+from ledger.store.decisions import blocking_gates, decisions_in, undecided_decisions
 from ledger.store.results import result_errors
 from ledger.workflows.history.recovery import Recovery
-from ledger.workflows.history.timeline import RunBesideParent, Timeline
+from ledger.workflows.history.timeline import RunBesideParent, Timeline, all_within_noise
 from ledger.workflows.workspace import Workspace
 
 
-def history(workspace: Workspace, case_id: str, chosen: Sequence[str] = ()) -> History:
+def history(workspace: Workspace, case_id: str, options: Charting) -> History:
     with workspace.database.read() as connection:
         suite = workspace.suite_of_case(connection, case_id)
-        timeline = Timeline(connection, suite, chosen, case_id)
+        timeline = Timeline(connection, suite, options, case_id)
         (case,), (case_key,) = timeline.cases, timeline.case_list.positions
         keys = [run.key for run in timeline.runs]
         leaks = forbidden_documents(connection, keys, timeline.case_list)
         errors = result_errors(connection, keys, case_key)
         gates, blocked = blocking_gates(connection, case_key), defaultdict(list)
+        undecided = undecided_decisions(connection)
         for row in decisions_in(connection, [suite.key]):
             if row.key in gates:
-                blocked[row.candidate_key].append(Blocked(row.id, gates[row.key]))
+                why = Blocked(row.id, gates[row.key], row.key in undecided)
+                blocked[timeline.points[row.candidate_key].key].append(why)
         entries, tracked, recovery = [], set[str](), Recovery(timeline)
         gaps = _DropsAcrossGaps(timeline)
         for step in timeline.steps(timeline.runs, every_metric=True):
             trials, key = step.own.rows.outlines[0], step.run.key
             if not trials:
                 continue
-            drops = {m: old for m in step.tracked for _, old, _ in step.drops(m)}
-            recovery.update(step, drops)
+            drops, (scores, changes) = step.drops_by_case.get(0, {}), _scores(step, timeline.chosen)
+            spreads = {m: step.own.spread(m, 0) for m, score in scores.items() if score is not None}
+            recovery.update(step)
             tracked.update(step.tracked)
             signals = list(_signals(case, trials, errors.get(key), leaks.get((key, case_id))))
             signals += gaps.update(step)
@@ -52,7 +56,8 @@ def history(workspace: Workspace, case_id: str, chosen: Sequence[str] = ()) -> H
                     step.run.date,
                     step.parent.label if step.parent else None,
                     next((trial.status for trial in trials if trial.status != "ok"), "ok"),
-                    *_scores(step, timeline.chosen),
+                    scores,
+                    changes,
                     regressed=bool(drops),
                     regressed_metrics=sorted(drops),
                     marks=step.marks("case changed"),
@@ -61,6 +66,9 @@ def history(workspace: Workspace, case_id: str, chosen: Sequence[str] = ()) -> H
                     promoted=promotion is not None,
                     promotion=promotion.grounds if promotion else None,
                     promotion_decision_id=promotion.decision_id if promotion else None,
+                    trials=len(trials),
+                    spreads={m: spread for m, spread in spreads.items() if spread is not None},
+                    within_noise=all_within_noise(drops.values()),
                 )
             )
         current = read_cases(connection, timeline.version, [case_id]).get(case_id)
@@ -79,6 +87,7 @@ def history(workspace: Workspace, case_id: str, chosen: Sequence[str] = ()) -> H
         recovered_in=recovery.recovered_in,
         dropped_across_gap_in=gaps.dropped_in,
         runs=entries,
+        times_within_noise=sum(bool(entry.within_noise) for entry in entries),
     )
 
 

@@ -4,52 +4,55 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
 from ledger.gates.measures import Cell, Gap
-from ledger.model.cases import RELEASE_ROLES
 from ledger.model.dashboard import CaseTrack, Dashboard, State
 from ledger.model.errors import LedgerError
 from ledger.model.history import Blocked
 from ledger.model.metrics import ERROR
-from ledger.model.numbers import Exact, Number, from_units
+from ledger.model.numbers import Number, from_units
 from ledger.model.options import Charting, with_defaults
 from ledger.model.runs import Run
 from ledger.store.cases import read_cases
 from ledger.store.database import Connection
-from ledger.store.decisions import DecisionRow, decisions_in, read_assessment
+from ledger.store.decisions import DecisionRow, decisions_in, read_assessment, undecided_decisions
 from ledger.workflows.history.decisions import decision_summaries
 from ledger.workflows.history.recovery import Recovery
 from ledger.workflows.history.regressions import within
-from ledger.workflows.history.timeline import RunBesideParent, Timeline
-from ledger.workflows.history.trend import trend_point
+from ledger.workflows.history.timeline import RunBesideParent, Timeline, all_within_noise
+from ledger.workflows.history.trend import Plotter
 from ledger.workflows.workspace import Workspace
 
 # How many scores a page can hold and still open quickly, and the bounds on its number of cases.
 MOST_SCORES, FEWEST_CASES, MOST_CASES = 200_000, 50, 2_000
+
+_Series = dict[str, list[Number | None]]
 
 
 def dashboard(workspace: Workspace, given: Charting) -> Dashboard:
     """Reads the runs twice, to choose the cases and then to follow them, so memory stays flat."""
     options = with_defaults(Charting, given)
     with workspace.database.read() as connection:
-        timeline = Timeline(connection, workspace.one_suite(connection), options["metrics"])
+        timeline = Timeline(connection, workspace.one_suite(connection), options)
         suite, runs = timeline.suite, within(timeline.runs, options)
         if not runs:
             why = "in that period" if timeline.runs else "yet: `ledger ingest` one"
             raise LedgerError(f"suite {suite.name!r} has no runs {why}")
-        newest = {row.candidate_key: row for row in decisions_in(connection, [suite.key])}
+        rows = decisions_in(connection, [suite.key])
+        newest = {timeline.points[row.candidate_key].key: row for row in rows}
         decisions = decision_summaries(connection, {suite.key: suite})
-        latest = {decision.candidate: decision for decision in decisions}
-        release = {at for at, case in enumerate(timeline.cases) if case.role in RELEASE_ROLES}
-        points, tracked, times, fell = [], set[str](), Counter[int](), set[int]()
+        plotter, release = Plotter(timeline, decisions), set(timeline.release)
+        points, tracked, broke = [], set[str](), set[int]()
+        times, breaks = Counter[int](), Counter[int]()
         for step in timeline.steps(runs, every_metric=True):
-            also = () if timeline.chosen else sorted(step.metrics)
-            points.append(trend_point(timeline, step, latest.get(step.run.label), also))
+            points.append(plotter.point(step, () if timeline.chosen else sorted(step.metrics)))
             tracked.update(step.tracked)
-            fell = release.intersection(_drops(step))
+            fell = release.intersection(step.drops_by_case)
+            broke = {at for at in fell if not all_within_noise(step.drops_by_case[at].values())}
             times.update(fell)
+            breaks.update(broke)
         room = MOST_SCORES // (len(runs) * max(len(tracked), 1))
-        kept = _cases_to_show(timeline, release, times, fell, room)
+        kept = _cases_to_show(timeline, breaks, times, broke, room)
         cases = _tracks(timeline, runs, kept, sorted(tracked), newest)
-        labels = {run.label for run in runs}
+        keys = {run.key for run in runs}
     names = sorted({metric for point in points for metric in point.metrics})
     return Dashboard(
         suite.name,
@@ -59,28 +62,25 @@ def dashboard(workspace: Workspace, given: Charting) -> Dashboard:
         case_count=len(release),
         regressed_case_count=len(times),
         cases=cases,
-        decisions=[decision for decision in decisions if decision.candidate in labels],
+        decisions=[one for one in decisions if timeline.point_named(one.candidate).key in keys],
+        beyond_noise=timeline.beyond_noise,
     )
 
 
-def _drops(step: RunBesideParent) -> dict[int, dict[str, Exact]]:
-    """By position, the level that each metric fell from."""
-    drops: dict[int, dict[str, Exact]] = defaultdict(dict)
-    for metric in step.tracked:
-        for at, level, _ in step.drops(metric):
-            drops[at][metric] = level
-    return drops
-
-
 def _cases_to_show(
-    timeline: Timeline, release: set[int], times: Counter[int], just_fell: set[int], room: int
+    timeline: Timeline, breaks: Counter[int], times: Counter[int], just_broke: set[int], room: int
 ) -> list[int]:
-    """Gives half the room to the cases that break most, the rest to critical and new breaks."""
+    """Gives half the room to the cases that break most, the rest to critical and new breaks.
+
+    `times` also counts the drops that were within noise.
+    """
     cases, room = timeline.cases, min(max(room, FEWEST_CASES), MOST_CASES)
-    ranked = sorted(release, key=lambda at: (-times[at], not cases[at].critical, at))
+    ranked = sorted(
+        timeline.release, key=lambda at: (-breaks[at], -times[at], not cases[at].critical, at)
+    )
     others = sorted(
         ranked[room // 2 :],
-        key=lambda at: (not (times[at] and cases[at].critical), at not in just_fell),
+        key=lambda at: (not (breaks[at] and cases[at].critical), at not in just_broke),
     )
     kept = {*ranked[: room // 2], *others[: room - room // 2]}
     return [at for at in ranked if at in kept]
@@ -95,24 +95,25 @@ def _tracks(
 ) -> list[CaseTrack]:
     recoveries = {at: Recovery(timeline, at) for at in kept}
     states: dict[int, list[State]] = {at: [] for at in kept}
-    scores: dict[int, dict[str, list[Number | None]]] = {
-        at: {metric: [] for metric in tracked} for at in kept
-    }
+    trials: dict[int, list[int]] = {at: [] for at in kept}
+    scores: dict[int, _Series] = {at: {metric: [] for metric in tracked} for at in kept}
+    spreads: dict[int, _Series] = {at: {metric: [] for metric in tracked} for at in kept}
     for step in timeline.steps(runs, every_metric=True):
-        drops, columns = _drops(step), {metric: step.after(metric) for metric in tracked}
-        errors = step.own.cells(ERROR)
+        columns, errors = {metric: step.after(metric) for metric in tracked}, step.own.cells(ERROR)
         for at in kept:
+            trials[at].append(step.own.trial_count(at))
             for metric, column in columns.items():
                 cell = column[at]
                 scores[at][metric].append(None if isinstance(cell, Gap) else from_units(cell))
-            if not step.own.rows.outlines[at]:
+                spreads[at][metric].append(step.own.spread(metric, at))
+            if not trials[at][-1]:
                 states[at].append("absent")
                 continue
-            recoveries[at].update(step, drops.get(at, {}))
+            recoveries[at].update(step)
             cells = [columns[metric][at] for metric in step.tracked]
             cells += [Gap.UNMEASURED] if errors[at] else []
             changed = step.judge_changed or timeline.cases[at].id in step.reworded
-            states[at].append(_state(step, recoveries[at], cells, at in drops, changed))
+            states[at].append(_state(step, recoveries[at], cells, at, changed))
     cases = {at: timeline.cases[at] for at in kept}
     ids = {case.id for case in cases.values()}
     current = read_cases(timeline.connection, timeline.version, ids)
@@ -125,21 +126,24 @@ def _tracks(
             case.role,
             case.critical,
             retired=case.id not in current,
-            times_regressed=states[at].count("broke"),
+            times_regressed=states[at].count("broke") + states[at].count("noise"),
             regressed_since=recoveries[at].since,
             states=states[at],
             scores=scores[at],
             blocked=blocked[case.id],
+            times_within_noise=states[at].count("noise"),
+            trials=trials[at],
+            spreads=spreads[at],
         )
         for at, case in cases.items()
     ]
 
 
 def _state(
-    step: RunBesideParent, recovery: Recovery, cells: list[Cell], fell: bool, changed: bool
+    step: RunBesideParent, recovery: Recovery, cells: list[Cell], at: int, changed: bool
 ) -> State:
-    if fell:
-        return "broke"
+    if drops := step.drops_by_case.get(at):
+        return "noise" if all_within_noise(drops.values()) else "broke"
     if recovery.recovered_in == step.run.label:
         return "recovered"
     if Gap.UNMEASURED in cells:
@@ -153,11 +157,12 @@ def _blocked(
     connection: Connection, decided: Iterable[tuple[Run, DecisionRow]], ids: Collection[str]
 ) -> dict[str, dict[str, Blocked]]:
     blocked: dict[str, dict[str, Blocked]] = defaultdict(dict)
+    undecided = undecided_decisions(connection)
     for run, row in decided:
         gates: dict[str, list[str]] = defaultdict(list)
         for outcome in read_assessment(connection, row).gates if row.verdict == "BLOCK" else ():
             for case_id in outcome.violating if outcome.blocks else ():
                 gates[case_id].append(outcome.id)
         for case_id in gates.keys() & ids:
-            blocked[case_id][run.label] = Blocked(row.id, gates[case_id])
+            blocked[case_id][run.label] = Blocked(row.id, gates[case_id], row.key in undecided)
     return blocked

@@ -1,8 +1,9 @@
 """Whether a case has recovered from its regressions."""
 
 from ledger.gates.measures import Gap, worsening
-from ledger.model.numbers import Exact
-from ledger.workflows.history.timeline import RunBesideParent, Timeline
+from ledger.gates.noise import is_within_noise
+from ledger.model.metrics import may_be_noise
+from ledger.workflows.history.timeline import Drop, RunBesideParent, Timeline
 
 
 class Recovery:
@@ -10,20 +11,33 @@ class Recovery:
 
     def __init__(self, timeline: Timeline, at: int = 0) -> None:
         self._timeline, self._at = timeline, at
-        self._old_levels: dict[str, Exact] = {}
+        # By metric: its drop, and the trials that it fell from.
+        self._breaks: dict[str, tuple[Drop, list[int]]] = {}
         self.since: str | None = None
         self.recovered_in: str | None = None
 
-    def update(self, step: RunBesideParent, drops: dict[str, Exact]) -> None:
-        """`drops` has, for each metric that fell in this step, the level that it fell from."""
+    def update(self, step: RunBesideParent) -> None:
+        """A drop within noise is no break, so there is nothing to recover from."""
         if step.judge_changed or self._timeline.cases[self._at].id in step.reworded:
-            self._old_levels, self.since = {}, None  # The old level no longer means anything.
-        for metric, level in list(self._old_levels.items()):
-            value, lower = step.own.cells(metric)[self._at], self._timeline.is_lower_better(metric)
-            if not isinstance(value, Gap) and not worsening(level, value, lower_is_better=lower):
-                del self._old_levels[metric]
-        self._old_levels = drops | self._old_levels
-        if self._old_levels:
+            self._breaks, self.since = {}, None  # The old level no longer means anything.
+        for metric in [metric for metric in self._breaks if self._is_back(step, metric)]:
+            del self._breaks[metric]
+        for metric, drop in step.drops_by_case.get(self._at, {}).items():
+            if step.old and not drop.within_noise:
+                self._breaks.setdefault(metric, (drop, step.old.trials(metric, self._at)))
+        if self._breaks:
             self.since, self.recovered_in = self.since or step.run.label, None
         elif self.since:
             self.since, self.recovered_in = None, step.run.label
+
+    def _is_back(self, step: RunBesideParent, metric: str) -> bool:
+        """At the old level or, as trials vary, more than halfway there and within its noise."""
+        (drop, before), value = self._breaks[metric], step.own.cells(metric)[self._at]
+        if isinstance(value, Gap):
+            return False
+        short = worsening(drop.old, value, lower_is_better=self._timeline.is_lower_better(metric))
+        if not short:
+            return True
+        after = step.own.trials(metric, self._at)
+        is_nearer = 2 * short < drop.size
+        return is_nearer and may_be_noise(metric) and is_within_noise(before, after, None)

@@ -1,18 +1,18 @@
 """`regressions`: every drop from a run's parent, and the cases that break most often."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ledger.gates import slices
 from ledger.model.cases import RELEASE_ROLES
 from ledger.model.errors import LedgerError
-from ledger.model.history import RankedCase, Regression
+from ledger.model.history import Fragility, RankedCase, Regression
 from ledger.model.names import suggest
-from ledger.model.numbers import Exact, exact_decimal, from_units, to_units
+from ledger.model.numbers import exact_decimal, from_units, to_units
 from ledger.model.options import Filtering, Period, with_defaults
 from ledger.model.rows import CaseRow
 from ledger.model.runs import Run
-from ledger.workflows.history.timeline import RunBesideParent, Timeline
+from ledger.workflows.history.timeline import Drop, RunBesideParent, Timeline
 from ledger.workflows.ingest.facts import timestamp
 from ledger.workflows.workspace import Workspace
 
@@ -23,38 +23,62 @@ def regressions(workspace: Workspace, case_id: str | None, filters: Filtering) -
         Regression(
             case.id,
             step.run.label,
-            step.parent.label if step.parent else "",
+            step.old.rows.run.label,
             metric,
-            from_units(old),
-            from_units(new),
-            from_units(new - old),
+            from_units(drop.old),
+            from_units(drop.new),
+            from_units(drop.new - drop.old),
             case.critical,
             case.role,
             step.run.date,
+            before_trials=step.old.trial_count(drop.at),
+            after_trials=step.own.trial_count(drop.at),
+            before_spread=step.old.spread(metric, drop.at),
+            after_spread=step.own.spread(metric, drop.at),
+            within_noise=drop.within_noise,
         )
         for step, metric, drops in _drops(workspace, case_id, with_defaults(Filtering, filters))
-        for case, old, new in drops
+        if step.old
+        for case, drop in drops
     ]
 
 
 def ranking(workspace: Workspace, case_id: str | None, filters: Filtering) -> list[RankedCase]:
-    """Ranks cases by how many runs they regressed in, however many metrics fell in each."""
-    times: Counter[str] = Counter()
-    latest: dict[str, tuple[CaseRow, Run]] = {}
+    """Ranks cases by how many runs they regressed in, however many metrics fell in each.
+
+    Drops within noise only break ties, so the flaky cases come last.
+    """
+    cases: dict[str, CaseRow] = {}
+    # By case id and run: whether the drops there were within noise.
+    found: dict[str, dict[str, bool | None]] = defaultdict(dict)
     for step, _, drops in _drops(workspace, case_id, with_defaults(Filtering, filters)):
-        for case, _, _ in drops:
-            if case.id not in latest or latest[case.id][1] is not step.run:
-                times[case.id] += 1
-                latest[case.id] = case, step.run
-    ranked = [
-        RankedCase(c.id, times[c.id], c.critical, c.role, run.label) for c, run in latest.values()
-    ]
-    return sorted(ranked, key=lambda row: (-row.regressions, not row.critical, row.case_id))
+        run = step.run.label
+        for case, drop in drops:
+            cases[case.id], runs = case, found[case.id]
+            if runs.get(run, True) or drop.within_noise is False:
+                runs[run] = drop.within_noise
+    return sorted(
+        (_ranked(case, found[case.id]) for case in cases.values()),
+        key=lambda row: (
+            row.times_within_noise - row.regressions,
+            -row.regressions,
+            not row.critical,
+            row.case_id,
+        ),
+    )
+
+
+def _ranked(case: CaseRow, runs: dict[str, bool | None]) -> RankedCase:
+    noise = list(runs.values())
+    inside, beyond = noise.count(True), noise.count(False)
+    kind: Fragility | None = "flaky" if inside == len(runs) else "broken" if beyond else None
+    last = next(reversed(runs))
+    return RankedCase(case.id, len(runs), case.critical, case.role, last, inside, beyond, kind)
 
 
 def _drops(
     workspace: Workspace, case_id: str | None, filters: Filtering
-) -> Iterator[tuple[RunBesideParent, str, list[tuple[CaseRow, Exact, Exact]]]]:
+) -> Iterator[tuple[RunBesideParent, str, list[tuple[CaseRow, Drop]]]]:
     try:
         least = to_units(exact_decimal(filters["min_drop"]))
     except ValueError as error:
@@ -68,16 +92,16 @@ def _drops(
             if case_id is None
             else workspace.suite_of_case(connection, case_id)
         )
-        timeline = Timeline(connection, suite, filters["metrics"], case_id)
+        timeline = Timeline(connection, suite, filters, case_id)
         cases = timeline.cases
         kept = set(slices.select(cases, _where(timeline, case_id, filters)))
-        runs = within([only] if only else timeline.runs, filters)
+        runs = within([timeline.points[only.key]] if only else timeline.runs, filters)
         for step in timeline.steps(runs, every_metric=False):
             for metric in step.tracked:
                 drops = [
-                    (cases[at], old, new)
-                    for at, old, new in step.drops(metric)
-                    if at in kept and max(new - old, old - new) > least - 1
+                    (cases[drop.at], drop)
+                    for drop in step.drops(metric)
+                    if drop.at in kept and drop.size > least - 1
                 ]
                 yield step, metric, drops
 

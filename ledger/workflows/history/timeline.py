@@ -1,52 +1,62 @@
 """A suite's runs in order, each beside its parent: what history, regressions and trend share."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from functools import cached_property
 
-from ledger.gates.measures import (
-    Cell,
-    Gap,
-    mark_unknown,
-    measure,
-    metric_names,
-    reworded,
-    settle_gaps,
-)
+from msgspec.structs import replace
+
+from ledger.gates.measures import Cell, Gap, mark_unknown, reworded, settle_gaps
+from ledger.gates.noise import is_within_noise
 from ledger.model import metrics
+from ledger.model.cases import RELEASE_ROLES
 from ledger.model.errors import LedgerError
 from ledger.model.names import listed, spelled_as, suggest
 from ledger.model.numbers import Exact
-from ledger.model.rows import CaseRow, RunRows
+from ledger.model.options import Charting
+from ledger.model.record import Record
 from ledger.model.runs import Run
 from ledger.store.baselines import PromotionRow, promotions
 from ledger.store.bulk import chunks
-from ledger.store.cases import latest_cases, revised_between, wordings
+from ledger.store.cases import CaseList, latest_cases, revised_between, wordings
 from ledger.store.columns import read_runs
 from ledger.store.database import Connection
+from ledger.store.repeats import superseded
 from ledger.store.runs import run_metrics, runs_in
 from ledger.store.suites import Suite, declared_directions, metric_keys, versions
+from ledger.workflows.history.trials import Measured
 from ledger.workflows.workspace import version_of
 
 # Runs are read a few at a time, so that memory does not grow with the ledger.
 _CASES_AT_ONCE = 100_000
 
 
-class Measured:
-    """One run's rows, with each metric worked out once."""
+class Drop(Record, frozen=True, gc=False):
+    """A case, by its position, that is worse than in the parent."""
 
-    def __init__(self, rows: RunRows, cases: Sequence[CaseRow]) -> None:
-        self.rows, self.metrics = rows, metric_names(rows)
-        self._cases, self._cells = cases, dict[str, list[Cell]]()
+    at: int
+    old: Exact
+    new: Exact
+    # None where neither run repeated the case, so that nothing is known of its noise.
+    within_noise: bool | None
 
-    def cells(self, metric: str) -> list[Cell]:
-        if metric not in self._cells:
-            self._cells[metric] = measure(self.rows, metric, self._cases)
-        return self._cells[metric]
+    @property
+    def size(self) -> Exact:
+        return max(self.old - self.new, self.new - self.old)
+
+
+def all_within_noise(drops: Iterable[Drop]) -> bool | None:
+    """False if any drop is beyond noise, True if all are within it, and otherwise unknown."""
+    found = {drop.within_noise for drop in drops}
+    if False in found:
+        return False
+    return True if found == {True} else None
 
 
 class RunBesideParent:
     def __init__(self, timeline: "Timeline", own: Measured, parent: Measured | None) -> None:
-        self.run, self.own, self._parent, self._timeline = own.rows.run, own, parent, timeline
+        self.run, self.own, self.old, self._timeline = own.rows.run, own, parent, timeline
         self.parent = parent.rows.run if parent else None
         self.metrics = own.metrics | (parent.metrics if parent else set())
         self.tracked = timeline.chosen or metrics.default_metrics(self.metrics, timeline.declared)
@@ -61,46 +71,61 @@ class RunBesideParent:
         return [*marks, "judge changed"] if self.judge_changed else marks
 
     def before(self, metric: str) -> list[Cell] | None:
-        return self._parent.cells(metric) if self._parent else None
+        return self.old.cells(metric) if self.old else None
 
     def after(self, metric: str) -> list[Cell]:
         return settle_gaps(self.own.cells(metric), self.before(metric))
 
-    def drops(self, metric: str) -> list[tuple[int, Exact, Exact]]:
-        """Each worsened case's position, old value and new, unless it or the judge changed."""
-        if self._parent is None or self.judge_changed:
+    def drops(self, metric: str) -> list[Drop]:
+        """The cases that worsened, unless they or the judge changed."""
+        parent, own, timeline = self.old, self.own, self._timeline
+        if parent is None or self.judge_changed:
             return []
-        before = mark_unknown(self._parent.cells(metric), self._timeline.cases, self.reworded)
-        sign = -1 if self._timeline.is_lower_better(metric) else 1
-        return [
-            (at, old, new)
-            for at, (old, new) in enumerate(zip(before, self.own.cells(metric), strict=True))
+        before = mark_unknown(parent.cells(metric), timeline.cases, self.reworded)
+        sign = -1 if timeline.is_lower_better(metric) else 1
+        repeats = parent.has_repeats or own.has_repeats
+        drops = [
+            Drop(at, old, new, timeline.within_noise(parent, own, metric, at) if repeats else None)
+            for at, (old, new) in enumerate(zip(before, own.cells(metric), strict=True))
             if old != new
             and not isinstance(old, Gap)
             and not isinstance(new, Gap)
             and sign * (old - new) >= 1
         ]
+        return [drop for drop in drops if not drop.within_noise] if timeline.beyond_noise else drops
+
+    @cached_property
+    def drops_by_case(self) -> dict[int, dict[str, Drop]]:
+        """By position and tracked metric."""
+        found: dict[int, dict[str, Drop]] = defaultdict(dict)
+        for metric in self.tracked:
+            for drop in self.drops(metric):
+                found[drop.at][metric] = drop
+        return dict(found)
 
 
 class Timeline:
     """A suite's runs, on one case or on all that it ever held. Cases have their newest flags."""
 
     def __init__(
-        self,
-        connection: Connection,
-        suite: Suite,
-        chosen: Sequence[str] = (),
-        case_id: str | None = None,
+        self, connection: Connection, suite: Suite, options: Charting, case_id: str | None = None
     ) -> None:
         self.connection, self.suite, self.version = connection, suite, version_of(connection, suite)
         self.case_list = latest_cases(connection, versions(connection, suite.key), case_id)
-        self.cases = self.case_list.cases
-        self.runs = runs_in(connection, [suite.key])
+        self.cases, self._has_every_case = self.case_list.cases, case_id is None
+        self.release = [at for at, case in enumerate(self.cases) if case.role in RELEASE_ROLES]
+        stored = runs_in(connection, [suite.key])
+        # By the key of any revision: the run that stands for it here.
+        self.points = _points(stored, superseded(connection, suite.key))
+        self.runs = list({point.key: point for point in self.points.values()}.values())
+        self._keys = {run.label: run.key for run in stored}
+        chosen, self.beyond_noise = options.get("metrics", ()), options.get("beyond_noise", False)
         self.chosen = [
             self._metric(name) for name in ([chosen] if isinstance(chosen, str) else chosen)
         ]
         self.declared = declared_directions(connection, suite.key)
         self._lower: dict[str, bool] = {}
+        self._pooled: dict[tuple[int, str], Fraction | None] = {}
         only = next(iter(self.case_list.positions)) if case_id else None
         self._wordings = wordings(connection, {run.version_key for run in self.runs}, only)
 
@@ -114,7 +139,11 @@ class Timeline:
     @cached_property
     def promoted(self) -> dict[int, PromotionRow]:
         """By run key, its last promotion."""
-        return {row.run_key: row for row in promotions(self.connection, self.suite.key)}
+        rows = promotions(self.connection, self.suite.key)
+        return {self.points[row.run_key].key: row for row in rows}
+
+    def point_named(self, label: str) -> Run:
+        return self.points[self._keys[label]]
 
     def is_lower_better(self, metric: str) -> bool:
         if metric not in self._lower:
@@ -127,6 +156,35 @@ class Timeline:
         return reworded(
             revised_between(self._wordings[then.version_key], self._wordings[now.version_key])
         )
+
+    def within_noise(self, old: Measured, new: Measured, metric: str, at: int) -> bool | None:
+        """Whether the runs' own trials explain the case's drop; None if neither repeated it."""
+        before, after = old.trials(metric, at), new.trials(metric, at)
+        if len(before) < 2 and len(after) < 2:
+            return None
+        if not metrics.may_be_noise(metric):
+            return False
+        # The other cases' noise only adds to the case's own, so often they need not be read.
+        if is_within_noise(before, after, None):
+            return True
+        pooled = self._pooled_variance(old, metric)
+        if pooled is None:
+            pooled = self._pooled_variance(new, metric)
+        return is_within_noise(before, after, pooled)
+
+    def _pooled_variance(self, measured: Measured, metric: str) -> Fraction | None:
+        """Over all of the run's cases, also where only one is followed."""
+        run = measured.rows.run
+        if (run.key, metric) not in self._pooled:
+            if not self._has_every_case:
+                rows = read_runs(self.connection, [run], self._every_case, {metric})[run.key]
+                measured = Measured(rows, self._every_case.cases)
+            self._pooled[run.key, metric] = measured.pooled_variance(metric)
+        return self._pooled[run.key, metric]
+
+    @cached_property
+    def _every_case(self) -> CaseList:
+        return latest_cases(self.connection, versions(self.connection, self.suite.key), None)
 
     def steps(self, runs: Sequence[Run], *, every_metric: bool) -> Iterator[RunBesideParent]:
         by_key, wanted = {run.key: run for run in self.runs}, self._wanted(runs, every_metric)
@@ -148,3 +206,16 @@ class Timeline:
         return {
             metric for names in pairs for metric in metrics.default_metrics(names, self.declared)
         }
+
+
+def _points(runs: list[Run], last_revision: dict[int, int]) -> dict[int, Run]:
+    """A run that got further trials is one point, which has them all but keeps its first place."""
+    by_key, points = {run.key: run for run in runs}, dict[int, Run]()
+    for run in sorted(runs, key=lambda run: run.key):
+        last = last_revision.get(run.key, run.key)
+        if last not in points:
+            parent = run.parent_key and last_revision.get(run.parent_key, run.parent_key)
+            points[last] = replace(by_key[last], date=run.date, parent_key=parent)
+        points[run.key] = points[last]
+    in_order = sorted(runs, key=lambda run: (points[run.key].date, run.key))
+    return {run.key: points[run.key] for run in in_order}

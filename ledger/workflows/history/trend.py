@@ -3,27 +3,29 @@
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 
+from msgspec.structs import replace
+
 from ledger.gates.measures import Cell, Gap
-from ledger.model.cases import RELEASE_ROLES
 from ledger.model.history import Trend, TrendPoint, TrendValue
 from ledger.model.listings import DecisionSummary
 from ledger.model.metrics import ERROR
 from ledger.model.numbers import from_units
 from ledger.model.options import Charting, with_defaults
 from ledger.workflows.history.decisions import decision_summaries
+from ledger.workflows.history.levels import Levels
 from ledger.workflows.history.regressions import within
-from ledger.workflows.history.timeline import RunBesideParent, Timeline
+from ledger.workflows.history.timeline import RunBesideParent, Timeline, all_within_noise
 from ledger.workflows.workspace import Workspace
 
 
 def trend(workspace: Workspace, given: Charting) -> Trend:
     options = with_defaults(Charting, given)
     with workspace.database.read() as connection:
-        timeline = Timeline(connection, workspace.one_suite(connection), options["metrics"])
+        timeline = Timeline(connection, workspace.one_suite(connection), options)
         made = decision_summaries(connection, {timeline.suite.key: timeline.suite})
-        latest = {decision.candidate: decision for decision in made}
+        plotter = Plotter(timeline, made)
         steps = timeline.steps(within(timeline.runs, options), every_metric=False)
-        points = [trend_point(timeline, step, latest.get(step.run.label)) for step in steps]
+        points = [plotter.point(step) for step in steps]
     names = sorted({metric for point in points for metric in point.metrics})
     return Trend(
         timeline.suite.name, {name: timeline.is_lower_better(name) for name in names}, points
@@ -36,39 +38,52 @@ def trend_value(cells: Sequence[Cell]) -> TrendValue:
     return TrendValue(len(measured), mean, cells.count(Gap.UNMEASURED))
 
 
-def trend_point(
-    timeline: Timeline,
-    step: RunBesideParent,
-    latest: DecisionSummary | None,
-    also: Collection[str] = (),
-) -> TrendPoint:
-    """The means of the tracked metrics, and of those in `also`."""
-    release = {at for at, case in enumerate(timeline.cases) if case.role in RELEASE_ROLES}
+class Plotter:
+    """Makes a trend's points, from runs that are given oldest first."""
 
-    def of_release_cases(cells: list[Cell]) -> list[Cell]:
-        return [cells[at] for at in release]
+    def __init__(self, timeline: Timeline, decisions: Sequence[DecisionSummary]) -> None:
+        self._timeline, self._levels = timeline, Levels(timeline)
+        self._release = set(timeline.release)
+        self._latest = {timeline.point_named(one.candidate).key: one for one in decisions}
 
-    dropped = {at for metric in step.tracked for at, _, _ in step.drops(metric)}
-    errors = of_release_cases(step.own.cells(ERROR))
-    promotion = timeline.promoted.get(step.run.key)
-    return TrendPoint(
-        step.run.label,
-        step.run.revision,
-        step.run.date,
-        step.parent.label if step.parent else None,
-        {
-            m: trend_value(of_release_cases(step.after(m)))
-            for m in dict.fromkeys([*step.tracked, *also])
-        },
-        regressed=len(dropped & release),
-        errors=sum(bool(cell) for cell in errors if not isinstance(cell, Gap)),
-        marks=step.marks("cases changed"),
-        decision=latest.decision if latest else None,
-        promoted=promotion is not None,
-        decision_id=latest.decision_id if latest else None,
-        baseline=latest.baseline if latest else None,
-        policy=latest.policy if latest else None,
-        overrides=latest.overrides if latest else [],
-        promotion=promotion.grounds if promotion else None,
-        promotion_decision_id=promotion.decision_id if promotion else None,
-    )
+    def point(self, step: RunBesideParent, also: Collection[str] = ()) -> TrendPoint:
+        """The means of the tracked metrics, and of those in `also`."""
+        fell = [drops for at, drops in step.drops_by_case.items() if at in self._release]
+        errors = self._of_release_cases(step.own.cells(ERROR))
+        latest = self._latest.get(step.run.key)
+        promotion = self._timeline.promoted.get(step.run.key)
+        trials = {len(outlines) for outlines in step.own.rows.distinct} - {0}
+        return TrendPoint(
+            step.run.label,
+            step.run.revision,
+            step.run.date,
+            step.parent.label if step.parent else None,
+            {m: self._value(step, m) for m in dict.fromkeys([*step.tracked, *also])},
+            regressed=len(fell),
+            errors=sum(bool(cell) for cell in errors if not isinstance(cell, Gap)),
+            marks=step.marks("cases changed"),
+            decision=latest.decision if latest else None,
+            promoted=promotion is not None,
+            decision_id=latest.decision_id if latest else None,
+            baseline=latest.baseline if latest else None,
+            policy=latest.policy if latest else None,
+            overrides=latest.overrides if latest else [],
+            promotion=promotion.grounds if promotion else None,
+            promotion_decision_id=promotion.decision_id if promotion else None,
+            undecided=latest.undecided if latest else False,
+            fewest_trials=min(trials, default=0),
+            most_trials=max(trials, default=0),
+            within_noise=sum(bool(all_within_noise(drops.values())) for drops in fell),
+        )
+
+    def _value(self, step: RunBesideParent, metric: str) -> TrendValue:
+        cells = self._of_release_cases(step.after(metric))
+        return replace(
+            trend_value(cells),
+            interval=self._levels.interval(cells),
+            level_change=self._levels.change(step, metric, cells),
+        )
+
+    def _of_release_cases(self, cells: list[Cell]) -> list[Cell]:
+        release = self._timeline.release
+        return cells if len(release) == len(cells) else [cells[at] for at in release]

@@ -1,0 +1,97 @@
+"""How sure a run's mean is, and in which runs a metric's level really changed."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from operator import sub
+from typing import cast
+
+from ledger.gates.measures import Cell, Gap, has_gaps, mark_unknown
+from ledger.gates.series import cluster_names
+from ledger.gates.statistics import Clusters, Quantiles
+from ledger.model.history import Interval, LevelChange
+from ledger.model.numbers import UNIT, Exact, from_units
+from ledger.model.runs import Run
+from ledger.workflows.history.timeline import RunBesideParent, Timeline
+
+_CONFIDENCE = Fraction(95, 100)
+# Stricter, since every run is tested: at 95%, one unchanged run in twenty would be marked.
+_CONFIDENCE_OF_A_CHANGE = Fraction(999, 1000)
+
+
+class Levels:
+    """Follows the release cases through runs that are given oldest first."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._cases = [timeline.cases[at] for at in timeline.release]
+        self._clusters, self._quantiles = Clusters(cluster_names(self._cases, None)), Quantiles({})
+        # By metric: the run at which its present level began, and that run's cells.
+        self._began: dict[str, tuple[Run, list[Cell]]] = {}
+
+    def interval(self, cells: list[Cell]) -> Interval | None:
+        """The 95% interval of the cells' mean; None below two families."""
+        positions = _measured(cells)
+        values = _values(cells, positions)
+        if (spread := self._clusters.spread(positions, values)) is None:
+            return None
+        mean, variance = float(sum(values) / (UNIT * len(values))), float(spread.variance)
+        t, least = float(self._quantiles.two_sided(_CONFIDENCE, spread)), min(values)
+        if least >= 0 and max(values) <= UNIT and (variance or mean in (0, 1)):
+            size = mean * (1 - mean) / variance if variance and 0 < mean < 1 else spread.clusters
+            return _rounded(*_wilson(mean, size, t))
+        low, high = mean - t * math.sqrt(variance), mean + t * math.sqrt(variance)
+        return _rounded(max(low, 0) if least >= 0 else low, high)
+
+    def change(self, step: RunBesideParent, metric: str, cells: list[Cell]) -> LevelChange | None:
+        """Tests the run against the one at which the level began, so that small steps add up."""
+        run, measured = step.run, _measured(cells)
+        began, old = self._began.get(metric, (None, []))
+        paired: Sequence[int] = ()
+        change = None
+        if began and began.contract.judge == run.contract.judge:
+            old = mark_unknown(old, self._cases, self._timeline.reworded(began, run))
+            paired = sorted({*measured} & {*_measured(old)}) if has_gaps(old) else measured
+            change = self._test(metric, began, paired, _values(old, paired), _values(cells, paired))
+        # A run that shares under half of its cases with the old level starts one of its own.
+        if change or 2 * len(paired) < len(measured):
+            self._began[metric] = run, cells
+        return change
+
+    def _test(
+        self, metric: str, began: Run, positions: Sequence[int], old: list[Exact], new: list[Exact]
+    ) -> LevelChange | None:
+        deltas = list(map(sub, new, old))
+        if (spread := self._clusters.spread(positions, deltas, new)) is None:
+            return None
+        units = Fraction(sum(deltas), len(deltas))
+        mean, error = float(units / UNIT), math.sqrt(spread.variance)
+        bound = self._quantiles.two_sided(_CONFIDENCE_OF_A_CHANGE, spread) * error
+        if abs(units) < 1 or abs(mean) <= bound:
+            return None
+        half = self._quantiles.two_sided(_CONFIDENCE, spread) * error
+        improved = (mean < 0) == self._timeline.is_lower_better(metric)
+        interval = _rounded(mean - half, mean + half)
+        return LevelChange(began.label, from_units(units), interval, improved)
+
+
+def _measured(cells: list[Cell]) -> Sequence[int]:
+    if not has_gaps(cells):
+        return range(len(cells))
+    return [at for at, cell in enumerate(cells) if not isinstance(cell, Gap)]
+
+
+def _values(cells: list[Cell], positions: Sequence[int]) -> list[Exact]:
+    chosen = cells if len(positions) == len(cells) else [cells[at] for at in positions]
+    return cast(list[Exact], chosen)
+
+
+def _wilson(share: float, size: float, t: float) -> Interval:
+    """Stays within 0 and 1, and has a width even where every case passed."""
+    pull = t * t / size
+    half = math.sqrt(pull * share * (1 - share) + pull * pull / 4)
+    return (share + pull / 2 - half) / (1 + pull), (share + pull / 2 + half) / (1 + pull)
+
+
+def _rounded(low: float, high: float) -> Interval:
+    return round(low, 9), round(high, 9)
