@@ -14,6 +14,7 @@ from ledger.model.digests import to_json
 _GRADES = dict.fromkeys((*known.TRUE, *known.GOOD), "1") | dict.fromkeys(known.PARTLY, "0.5")
 _GRADES |= dict.fromkeys((*known.FALSE, *known.BAD), "0")
 _FRACTION = re.compile(r"(\d{1,3}(?:\.\d+)?) ?/ ?([1-9]\d{0,2})", re.ASCII)
+DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(ms|毫秒|s|secs?|seconds|秒)", re.ASCII)
 _ITEM_IDS = "id", "documentid", "docid", "chunkid", "sourceid", "source", "file", "filename", "url"
 _ITEM_TEXTS = "text", "pagecontent", "content"
 
@@ -39,6 +40,18 @@ def declared_score(value: Any) -> Any:
     if isinstance(value, str) and (percent := re.fullmatch(r"(\d{1,9}(\.\d+)?) ?%", value.strip())):
         return Decimal(percent[1]) / 100
     return value if known.word(value) in known.UNGRADED else grade(value)
+
+
+def duration(value: Any, *, in_ms: bool) -> Any:
+    """`1.2s` or `850 ms`, as a number of seconds or milliseconds."""
+    if (match := DURATION.fullmatch(str(value))) is None:
+        return value
+    milliseconds = Decimal(match[1]) * (1 if match[2] in ("ms", "毫秒") else 1000)
+    return milliseconds if in_ms else milliseconds / 1000
+
+
+def only_item(value: Any) -> Any:
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 
 def abstains_if_true(value: Any) -> Any:

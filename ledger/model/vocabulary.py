@@ -12,6 +12,7 @@ from ledger.model.names import words
 
 _KNOWN_TERMS: set[str] = set()
 _NOT_LETTERS = re.compile(r"[(\[].*?[)\]]|[\W_]+")
+_WITH_REASON = re.compile(r"(\w{2,20})(?::|：| - )")
 _CHINESE = "[\u3400-\u9fff]"
 
 
@@ -98,7 +99,7 @@ FIGURE_ENDINGS = _terms("""
 """)
 # These are so at the end of a name that has no word of quality or fault.
 COUNTS = _terms("""
-    count counts cnt num words sentences chunks docs documents sources steps calls requests turns
+    count counts cnt num nr number words sentences chunks docs documents sources steps calls requests turns
     iterations rounds hops attempts k top_k top_n top_p seed page pages year index idx
     turn step round epoch level difficulty priority code http cached cache_hit changed invoked
     chunks_retrieved docs_retrieved documents_retrieved sources_retrieved chunks_used triggered
@@ -113,13 +114,14 @@ FILLERS = RATES | _terms("avg average mean total value at per v 平均")
 
 KEYS = (
     *_names("id", "testcase case question query test sample example item task qa q eval"),
-    *_names("id", "instance problem prompt golden datasetitem record scenario"),
+    *_names("id", "instance problem prompt golden datasetitem record"),
     *_names("case_name test_name test_case case test key uid"),
     *_names("编号 id", "用例 问题 题目 样本 测试"),
     *_names("编号 题号 用例名称 用例"),
 )
 # A row's position, which is the key only where nothing better is.
 POSITIONS = _names("idx index no num number row row_id line_number question_number q_no 序号")
+NAMES = _terms("name title abbr slug scenario description 名称 标题 场景")
 # Ids that change with every run.
 RUN_IDS = _terms("trace span run request response session experiment execution job batch message")
 # What tells apart two cases with one id.
@@ -138,6 +140,11 @@ SYSTEMS = _terms("""
     chunking technique condition prompt_name prompt_id prompt_variant generator architecture
     模型 系统 策略 方法 方案 配置 版本 模式 实验 modelo modèle modell 모델 버전 モデル модель
 """)
+# A count of cases, which shows that a row is a summary.
+CASE_COUNTS = (
+    *_names("questions queries cases examples", "n num total"),
+    *_names("题目数 问题数 样本数"),
+)
 METRIC_NAMES = _names("metric metric_name evaluator scorer criterion dimension 指标 维度")
 _TOTAL = re.compile(
     r"[\W_]*(?:(?:grand|totals?|sum|averages?|avg|means?|overall|summary|aggregate|median|std"
@@ -162,13 +169,14 @@ ANSWERS = (
     *_names("answer response output", "generated model actual predicted system rag llm bot ai"),
     *_names("answer response", "agent app final chatbot assistant"),
     *_names("response output outputs prediction completion generation answer_text reply pred"),
+    *_names("actual predicted answer_llm predicted_label pred_label y_pred"),
     *_names("回答 答案 回复 输出", "模型 系统 实际 生成 预测 rag ai agent"),
     *_names("回答 回复 输出 答案"),
 )
 REFERENCES = (
     *_names("answer answers output response", "reference gold golden groundtruth ideal true"),
     *_names("reference references ground_truth ground_truths truth gold gt target ideal expected"),
-    *_names("correct_answer gold_label true_label"),
+    *_names("correct_answer gold_label true_label y_true answer_orig"),
     *_names("答案 回答 输出 结果", "标准 参考 期望 预期 正确"),
 )
 RETRIEVED_IDS = (
@@ -213,7 +221,7 @@ MUST_ANSWER = _names("""
     answerable is_answerable expected_answerable expect_answerable should_answer should_be_answered
     has_answer in_scope in_corpus in_kb answer_in_corpus 可回答 是否可回答 可答 有答案 是否有答案
 """)
-BEHAVIOURS = _names("expected_behavior expected_behaviour 期望行为 预期行为")
+BEHAVIOURS = _names("expect expected_behavior expected_behaviour 期望行为 预期行为")
 KEYWORDS = (
     *_names("keywords keyword terms phrases substrings", "expected required gold answer must"),
     *_names("must_include must_contain must_mention should_contain should_include answer_contains"),
@@ -256,7 +264,7 @@ VERDICTS = _terms("""
 """)
 # Names under which words such as `correct` are a class, and no grade.
 CLASSES = _terms("""
-    category type kind class group tag topic intent difficulty sentiment language lang split
+    category cat qtype type kind class group tag topic intent difficulty sentiment language lang split
     answer prediction predicted cache route sex gender 类别 分类 类型 难度
 """)
 
@@ -270,7 +278,10 @@ CASE_OBJECTS = _names("""
 RESULT_OBJECTS = _names("outputs output result response answer generation raw_generation rag")
 # Objects whose numbers were given to the system or the judge, and so measure nothing.
 GIVEN_OBJECTS = _names("inputs vars doc arguments ground_truth gold reference expected")
-SCORE_OBJECTS = _names("scores metrics evaluations evaluation evals annotations checks grades")
+SCORE_OBJECTS = _terms("""
+    scores metrics metrics_data metric_results evaluations evaluation evals eval_results annotations
+    checks grades assertions results feedback criteria
+""")
 # Lists of records that are no cases, and lists that repeat some of the cases.
 NOT_CASES = (
     *RETRIEVED_IDS,
@@ -296,7 +307,7 @@ BAD = (
     *_names("correct supported grounded faithful relevant", "not non un"),
     *_names("fail failed incorrect wrong bad inaccurate hallucinated contradicted irrelevant"),
     *_names("unacceptable rejected invalid miss mismatch unsafe failure"),
-    *_names("错误 错 不正确 不通过 未通过 不合格 不准确 未命中 不相关 失败 不一致"),
+    *_names("错误 错 未中 不正确 不通过 未通过 不合格 不准确 未命中 不相关 失败 不一致"),
 )
 # Grades only under a name that says quality, since they also grade difficulty or confidence.
 LEVELS = {
@@ -314,7 +325,7 @@ DATASET_SPLITS = _names("train test val validation dev eval 训练集 测试集 
 # In a category, a sign that the case must be declined.
 DECLINE_HINTS = _terms("""
     refusal refuse abstain abstention decline unanswerable no_answer not_answerable out_of_scope
-    out_of_domain out_of_corpus out_of_kb off_topic oos ood not_in not_found
+    out_of_domain out_of_corpus out_of_kb off_topic oos ood not_in not_found 不可答
     拒答 拒绝 无答案 不可回答 无法回答 库外 超纲 域外 范围外
 """)
 SENTINELS = -1, -99, -100, -999, -9999
@@ -342,8 +353,15 @@ def terms(name: str) -> tuple[str, ...]:
 
 
 def word(cell: object) -> str:
-    """A short cell as the lists of words spell it; any other cell gives an empty string."""
-    if not isinstance(cell, str) or len(cell) > 40:
+    """A short cell as the lists of words spell it; any other cell gives an empty string.
+
+    Of a verdict with its reason, such as `failed: timeout`, it is the verdict.
+    """
+    if not isinstance(cell, str):
+        return ""
+    if (verdict := _WITH_REASON.match(cell)) and bare(verdict[1]) in (*GOOD, *PARTLY, *BAD):
+        return bare(verdict[1])
+    if len(cell) > 40:
         return ""
     return bare(cell) or bare(cell.strip("[]")) or cell.strip().removesuffix("\ufe0f")
 
@@ -378,7 +396,13 @@ def may_say_must_decline(name: str) -> bool:
     """Whether a result's column of this name describes its case, as a flag or a category does."""
     leaf = bare(name.rpartition(".")[2])
     is_category = ends_in(name, CLASSES) and "answer" not in leaf and "route" not in leaf
-    return is_category or leaf in (*MUST_DECLINE, *MUST_ANSWER, *BEHAVIOURS)
+    return is_category or leaf in (
+        *MUST_DECLINE,
+        *MUST_ANSWER,
+        *BEHAVIOURS,
+        *REFERENCES,
+        "expectedanswer",
+    )
 
 
 def names_judge(name: str) -> bool:

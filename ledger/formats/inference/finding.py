@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 
@@ -12,7 +13,7 @@ from ledger.formats.parsing.json_rows import Row, json_rows, place_of
 from ledger.formats.parsing.source import Source
 from ledger.formats.parsing.tables import NoHeader, Table
 from ledger.formats.result_fields import result_converters
-from ledger.model import limits
+from ledger.model import limits, metrics
 from ledger.model import vocabulary as known
 from ledger.model.errors import Problems
 from ledger.model.names import fold, listed, quoted, suggest
@@ -198,8 +199,15 @@ class _Finder:
                 hint = suggest(wanted, [found.name for found in every])
                 raise self._source.error(f"no list is named {wanted!r}{hint}")
         if not lists:  # Its columns show what the file is, or what to declare.
-            alone = _List("$", "", [("$", document)])
-            return [max(every, key=lambda found: len(found.rows), default=alone)], ()
+            tables = [found for found in every if _measures(found) or len(found.rows) > 1]
+            whole = _List("$", "", [("$", document)])
+            return [
+                max(
+                    tables or ([] if isinstance(document, dict) else every),
+                    key=lambda found: len(found.rows),
+                    default=whole,
+                )
+            ], ()
         kept = [found for found in lists if not _is_excerpt(found, lists)]
         notes = [f"rows: {listed([found.path for found in kept])}"] if kept[0].path != "$" else []
         if left := [found.path for found in lists if found not in kept]:
@@ -303,9 +311,12 @@ def _keyed(key: str, row: dict[str, Any]) -> dict[str, Any]:
 def _identities(found: _List, like: _List) -> set[Any]:
     """What tells the list's cases apart, in terms that the other list has too."""
     by_question = _question(found.first) is not None and _question(like.first) is not None
-    identify = _question if by_question else _key
-    rows = [row for _, row in found.rows if isinstance(row, dict)]
-    return {identify(row) or _value_named(row, known.INPUTS) or id(row) for row in rows}
+    return {_identity(row, by_question) for _, row in found.rows if isinstance(row, dict)}
+
+
+def _identity(row: dict[str, Any], by_question: bool) -> Any:
+    given = _question(row) if by_question else _key(row)
+    return _value_named(row, known.INPUTS) or id(row) if given is None else given
 
 
 def _is_excerpt(found: _List, lists: list[_List]) -> bool:
@@ -337,7 +348,32 @@ def _systems(lists: list[_List]) -> list[tuple[str, list[Row]]]:
     first, others = lists[0], lists[1:]
     if all(_identities(first, other).isdisjoint(_identities(other, first)) for other in others):
         return [("", _joined(lists))]
+    measures = [_measures(found) for found in lists]
+    is_keyed = all(len(_identities(found, first)) == len(found.rows) for found in lists)
+    if is_keyed and all(measures) and len(set().union(*measures)) == sum(map(len, measures)):
+        return [("", _merged(lists))]  # Stages of one system, each with measures of its own.
     names = [found.name for found in lists]
     if len(set(names)) < len(names):
-        names = [found.path.removeprefix("$").strip(".") for found in lists]
+        paths = [found.path.split(".") for found in lists]
+        names = [
+            "-".join(p for p in path if not all(p in other for other in paths)) for path in paths
+        ]
     return [(name, found.rows) for name, found in zip(names, lists, strict=True)]
+
+
+def _measures(found: _List) -> set[str]:
+    """The names of the quality metrics in a list's first row."""
+    numbers = (name for name, cell in found.first.items() if isinstance(cell, int | Decimal))
+    return {name for name in numbers if metrics.is_quality(name) and not _names_a_case(name)}
+
+
+def _merged(lists: list[_List]) -> list[Row]:
+    by_question = all(_question(found.first) is not None for found in lists)
+    merged: dict[Any, Row] = {}
+    for found in lists:
+        for where, row in found.rows:
+            if not _is_object(row):
+                return _joined(lists)  # The reader says where.
+            fields = merged.setdefault(_identity(row, by_question), (where, {}))[1]
+            fields.update({name: cell for name, cell in row.items() if fields.get(name) is None})
+    return list(merged.values())

@@ -1,6 +1,5 @@
 """Reads a team's golden set: cases, with its own words for what each one expects."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -11,6 +10,7 @@ from ledger.formats import cells, run_notes
 from ledger.formats.case_file import RepeatedCase, case_layout, case_rows, read_cases_from
 from ledger.formats.inference import keys, repeats
 from ledger.formats.inference.columns import Columns, are_flags
+from ledger.formats.inference.declining import with_declining
 from ledger.formats.inference.finding import find_rows
 from ledger.formats.inference.results import keep_dataset_split
 from ledger.formats.inference.survey import FIRST_ROWS, Survey, without_totals
@@ -20,10 +20,9 @@ from ledger.formats.parsing import values
 from ledger.formats.parsing.json_rows import Row
 from ledger.formats.parsing.source import Source
 from ledger.model import vocabulary as known
-from ledger.model.cases import LONGEST_TAG, Case, CaseFile, is_prose
+from ledger.model.cases import LONGEST_TAG, CaseFile, is_prose
 from ledger.model.errors import LedgerError, Problems
-from ledger.model.names import counted, listed, snake
-from ledger.model.notes import detail_of
+from ledger.model.names import counted, listed, snake, words
 
 _WITHIN = (*known.CASE_OBJECTS, "outputs", "groundtruth", "gold", "reference", "assert")
 
@@ -58,7 +57,7 @@ def read_golden_set(source: Source) -> CaseFile:
         except RepeatedCase as error:
             _lengthen_key(columns, rows(Problems(source.name)), error)
             layout, file = read(columns)
-    cases, warnings = _with_declining(columns, file.cases)
+    cases, warnings = with_declining(columns, file.cases)
     notes = [*found.notes, *left_out]
     inferred = [c for c in layout.columns.values() if c.why == USUAL_NAME and not c.name]
     if inferred:
@@ -100,7 +99,7 @@ def _infer(columns: Columns, *, is_table: bool) -> None:
     keys.find_case(columns, needs_question=True)
     keep_dataset_split(columns)
     for names, adapt in (
-        (known.MUST_DECLINE, cells.abstains_if_true),
+        ((*known.MUST_DECLINE, *known.ABSTAINS), cells.abstains_if_true),
         (known.MUST_ANSWER, cells.abstains_if_false),
     ):
         _keep_tag(
@@ -113,9 +112,7 @@ def _infer(columns: Columns, *, is_table: bool) -> None:
     columns.find("expectedSourceContains", known.SOURCES, _WITHIN, adapt=as_list, fits=bool)
     for header in list(columns.free()):
         if not columns.survey.is_object(header) and _is_note(columns, header):
-            name = (
-                snake(header).removeprefix("metadata.").replace("expected_", "").replace(".", "_")
-            )
+            name = "_".join(term for term in words(header) if term not in ("metadata", "expected"))
             columns.give(header, f"{name}_notes", "it is prose, and can be erased", cells.as_text)
 
 
@@ -140,52 +137,3 @@ def _is_note(columns: Columns, header: str) -> bool:
         snake(header).removeprefix("metadata."), ""
     )
     return is_long or known.is_chinese_prose(leaf) or is_hidden_prose
-
-
-def _with_declining(columns: Columns, cases: list[Case]) -> tuple[list[Case], tuple[str, ...]]:
-    """Acts on categories such as `unanswerable`: where the case has no source either, for sure."""
-    found = {value for case in cases for value in case.tags.values()}
-    found.update(value for case in cases for value in case.expectations.labels.values())
-    if columns.has("requiredMode") or not any(map(known.hints_at_declining, found)):
-        return cases, ()
-    headers = {_tag_name(columns, h): h for h in columns.values if not columns.is_declared(h)}
-    hinted: dict[tuple[str, str], list[Case]] = defaultdict(list)
-    for case in cases:
-        expected = {f"expected_{k}": v for k, v in case.expectations.labels.items()}
-        for name, value in (case.tags | expected).items():
-            if name in headers and known.hints_at_declining(value) and not {",", "="} & set(value):
-                hinted[headers[name], value].append(case)
-                break
-    suspects = {case.id for found in hinted.values() for case in found}
-    others = [case for case in cases if case.id not in suspects]
-    is_telling = 2 * sum(map(_has_sources, others)) > len(others)
-    sure = {
-        pair: found
-        for pair, found in hinted.items()
-        if is_telling and not any(map(_has_sources, found))
-    }
-    ids = {pair: [case.id for case in found] for pair, found in hinted.items()}
-    warnings = list(
-        run_notes.decline_warnings({p: found for p, found in ids.items() if p not in sure})
-    )
-    warnings = [detail_of(warning) for warning in warnings]
-    warnings += [
-        f"requiredMode is abstain for {listed(ids[header, value], 5)}, since {header} is "
-        f"{value!r} and no source is expected. If that is wrong, pass {option(header, header)}"
-        for header, value in sure
-    ]
-    declined = {name for pair in sure for name in ids[pair]}
-    return [replace(c, required_mode="abstain") if c.id in declined else c for c in cases], tuple(
-        warnings
-    )
-
-
-def _tag_name(columns: Columns, header: str) -> str:
-    meaning = columns.meanings.get(header)
-    return (
-        snake(meaning.target if meaning else header).removeprefix("metadata.").removeprefix("tags.")
-    )
-
-
-def _has_sources(case: Case) -> bool:
-    return bool(case.expectations.relevant or case.expectations.source_contains)

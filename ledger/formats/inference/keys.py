@@ -16,6 +16,10 @@ from ledger.model.names import fold, listed
 
 BY_HASH = "no column is a key, so the case is known by the question's hash"
 
+_ONLY_MEANS = (
+    "holds no per-case results, only means or totals. A gate compares case by case, so save a row "
+    "for each case, with its id or question"
+)
 _NUMBERED = re.compile(r"(q|question|case|test|tc|t|sample|item|task)[-_ #]?\d+\w*", re.IGNORECASE)
 
 
@@ -41,17 +45,40 @@ def find_case(columns: Columns, *, usual_keys: bool = True, needs_question: bool
     for header in columns.own("question"):
         if not columns.converts(header, "question"):
             columns.give(header, "question", "the ledger's own name", cells.question)
-    if usual_keys:
+    has_turns = columns.has("conversationId") and columns.has("turnId")
+    if usual_keys and not has_turns:
         _find_key(columns)
     within = known.CASE_OBJECTS
     columns.find("question", known.QUESTIONS, within, adapt=cells.question, fits=_are_texts)
-    has_key = columns.has("caseId") or (columns.has("conversationId") and columns.has("turnId"))
+    has_key = columns.has("caseId") or has_turns
     if needs_question or not has_key:
-        is_answered = columns.has("answer") or columns.named(known.ANSWERS + known.REFERENCES)
-        fits = bool if is_answered else read_like_sentences
+        fits = bool if _is_answered(columns) else read_like_sentences
         columns.find("question", known.INPUTS, within, adapt=cells.question, fits=fits)
+        _find_question_by_values(columns)
     if not has_key and not hash_question(columns) and not _find_last_resort(columns):
         raise _no_case(columns)
+    if _counts_cases(columns):
+        raise _no_case(columns, columns.key[0])
+
+
+def _is_answered(columns: Columns) -> bool:
+    return columns.has("answer") or bool(columns.named(known.ANSWERS + known.REFERENCES))
+
+
+def _find_question_by_values(columns: Columns) -> None:
+    for header in () if columns.has("question") else columns.free():
+        found = columns.values[header]
+        asking = [cell for cell in found if isinstance(cell, str) and cell.endswith(("?", "？"))]
+        if 2 * len(asking) > len(found) and known.bare(header) not in known.ANSWERS:
+            columns.give(header, "question", "its values are questions", cells.question)
+            return
+
+
+def _counts_cases(columns: Columns) -> bool:
+    """Whether each row, though it has an id, sums up many cases."""
+    is_per_case = columns.has("question") or _is_answered(columns)
+    is_declared = any(map(columns.is_declared, columns.key))
+    return not is_per_case and not is_declared and columns.has_any(known.CASE_COUNTS)
 
 
 def _find_key(columns: Columns) -> None:
@@ -109,25 +136,29 @@ def is_hashed(columns: Columns) -> bool:
 
 
 def _find_last_resort(columns: Columns) -> bool:
+    """A column whose values all differ. Without other signs, that may just name systems."""
+    has_flags = any(isinstance(found[0], bool) for found in columns.values.values() if found)
     for header in filter(columns.survey.is_unique, columns.free()):
         found, terms = columns.values[header], known.terms(header)
-        is_stable = known.RUN_IDS.isdisjoint(terms) and not known.names_system(header)
-        is_id = terms[-1:] == ("id",) and known.SYSTEMS.isdisjoint(terms)
+        is_stable = known.RUN_IDS.isdisjoint(terms) and known.SYSTEMS.isdisjoint(terms)
+        is_name = known.ends_in(header, known.NAMES) and (has_flags or _is_answered(columns))
         is_numbered = all(_NUMBERED.fullmatch(str(cell)) for cell in found)
-        if is_stable and len(found) > 1 and (is_id or is_numbered) and not looks_random(found[0]):
+        is_key = terms[-1:] == ("id",) or is_numbered or is_name
+        if is_stable and is_key and len(found) > 1 and not looks_random(found[0]):
             columns.give(header, "caseId", "its values are short, and all differ")
             return True
-    is_answered = columns.has("answer") or columns.named(known.ANSWERS + known.REFERENCES)
-    for header in columns.named(known.POSITIONS, fits=_are_ids) if is_answered else ():
+    for header in columns.named(known.POSITIONS, fits=_are_ids) if _is_answered(columns) else ():
         columns.give(header, "caseId", "a row's number, for want of any other key")
         return True
     return False
 
 
-def _no_case(columns: Columns) -> LedgerError:
+def _no_case(columns: Columns, key: str | None = None) -> LedgerError:
     source, survey = columns.layout.source, columns.survey
     if not survey.first_rows:
         return source.error("holds no rows")
+    if key:
+        return source.error(f"{_ONLY_MEANS}. If each row is a case, pass {option(key, 'caseId')}")
     headers = [header for header in columns.values if header and not survey.is_object(header)]
     seen = listed([header[:40] for header in headers]) or "none"
     lacks = f"no column is a case's id or question (the columns are: {seen})"
@@ -142,14 +173,13 @@ def _no_case(columns: Columns) -> LedgerError:
     likely = next((h for h in unique if not known.names_system(h)), next(iter(unique), None))
     fix = "Name it with --column THEIRS=caseId"
     if likely:
-        target = "question" if read_like_sentences(columns.values[likely]) else "caseId"
+        is_asked = read_like_sentences(columns.values[likely]) and "name" not in known.terms(likely)
+        target = "question" if is_asked else "caseId"
         fix = f"If each row is a case, pass {option(likely, target)}"
     if _holds_only_means(columns, headers):
-        told = "holds no per-case results, only means or totals. A gate compares case by case, so "
-        told += "save a row for each case, with its id or question"
         is_whole_file = len(survey.first_rows) == 1 and source.is_json
         is_plain = likely is None or is_whole_file or _names_metrics(columns, likely)
-        return source.error(told if is_plain else f"{told}. Otherwise {lacks}. {fix}")
+        return source.error(_ONLY_MEANS if is_plain else f"{_ONLY_MEANS}. Otherwise {lacks}. {fix}")
     return source.error(f"{lacks}. {fix}")
 
 

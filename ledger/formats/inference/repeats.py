@@ -150,7 +150,9 @@ def explain(
     needed = found.fewest([*systems, *by_metric, *trials, *parts])
     if not needed:
         may_be_systems = found.are_usual and (found.likely_systems() or systems)
-        if may_be_systems or trial or not (is_hashed or profile.repeats_are_trials):
+        # Under the ledger's own name for the key, trials have always had to be numbered.
+        is_sampled = found.are_usual and found.ask_alike and all(h in columns.meanings for h in key)
+        if may_be_systems or trial or not (is_hashed or is_sampled or profile.repeats_are_trials):
             raise _with_advice(error, found, key)
         return Explanation(are_unnumbered_trials=True)
     pivot = None

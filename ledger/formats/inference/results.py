@@ -1,6 +1,7 @@
 """Infers what each column of a file of results means, from the vocabulary and its values."""
 
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from ledger.formats import cells
@@ -171,10 +172,11 @@ def _why_no_measure(columns: Columns, header: str) -> str | None:
         return None
     if leaf in (*known.MUST_DECLINE, *known.MUST_ANSWER):
         return "it describes the case"
-    if not any(is_number(cell) or cells.is_grade(cell) for cell in found) or is_text_by_name(
-        header
-    ):
+    is_numeric = [is_number(c) or cells.is_grade(c) or values.looks_numeric(str(c)) for c in found]
+    if not any(is_numeric) or is_text_by_name(header):
         return None
+    if metrics.named_kind(header)[0] is metrics.Kind.FIGURE and not all(is_numeric):
+        return "some of its values are text"
     outer = known.bare(header.partition(".")[0]) if "." in header else ""
     if outer in known.GIVEN_OBJECTS or leaf in (*known.REFERENCES, *known.ANSWERS, *known.INPUTS):
         return "it was given or said, not measured"
@@ -200,6 +202,12 @@ def infer_measure(columns: Columns, header: str, name: str, why: str = "") -> li
     words = [cell for cell in found if isinstance(cell, str) and not is_number(cell)]
     if name != header or _is_in_a_cell(columns, header):
         columns.give(header, name, why)
+    if metrics.sounds_like_quality(name) and found and all(map(_is_one_flag, found)):
+        columns.give(header, name, "each of its lists holds one flag", cells.only_item)
+    if metrics.is_timing(name) and found and all(map(cells.DURATION.fullmatch, map(str, found))):
+        in_ms = known.terms(name)[-1] in ("ms", "毫秒")
+        why = f"its values are durations, read in {'ms' if in_ms else 'seconds'}"
+        columns.give(header, name, why, partial(cells.duration, in_ms=in_ms))
     if is_class or is_text_by_name(name) or known.names_judge(name) or not words:
         return []
     if _are_grades(name, found):
@@ -220,10 +228,14 @@ def infer_measure(columns: Columns, header: str, name: str, why: str = "") -> li
     return _ask_for_grades(columns, header, name, words)
 
 
+def _is_one_flag(cell: Any) -> bool:
+    return isinstance(cell, list) and len(cell) == 1 and isinstance(cell[0], bool)
+
+
 def _is_in_a_cell(columns: Columns, header: str) -> bool:
     """Scores in a list of records, or in JSON within a cell, are read only if given a meaning."""
     outer = header.partition(".")[0]
-    is_scores = known.bare(outer) in (*known.SCORE_OBJECTS, "assertions", "results", "feedback")
+    is_scores = known.ends_in(outer, known.SCORE_OBJECTS)
     return is_scores and outer in columns.values and outer != header
 
 
@@ -239,7 +251,12 @@ def _ask_for_grades(columns: Columns, header: str, name: str, words: list[str]) 
         f"If they are no grades, pass {option(header, f'labels.{name}')}"
     )
     # Beside `score`, no other metric is gated unless a policy names it.
-    if columns.has("score") or not _asks_for_grades(name):
+    worths = {
+        cells.grade(word)
+        for word in words
+        if known.word(word) in (*known.GOOD, *known.PARTLY, *known.BAD)
+    }
+    if columns.has("score") or not (_asks_for_grades(name) or len(worths) > 1):
         return [Note(WARNING, asked)]
     raise columns.layout.source.error(asked)
 

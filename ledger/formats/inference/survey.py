@@ -1,12 +1,13 @@
 """A look at a table's columns and values, from which their meanings are inferred."""
 
+import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
 from ledger.formats.parsing import values
 from ledger.formats.parsing.json_rows import Row, place_of
-from ledger.model import limits
+from ledger.model import limits, metrics
 from ledger.model import vocabulary as known
 from ledger.model.names import quoted
 
@@ -14,8 +15,9 @@ from ledger.model.names import quoted
 FIRST_ROWS = 100
 MOST_VALUES = 101
 
-_OPENED_CELLS = {*known.SCORE_OBJECTS, *known.CASE_OBJECTS, *known.RESULT_OBJECTS} - {"answer"}
-_OPENED_CELLS |= {"assertions", "results", "feedback"}
+_OPENED_CELLS = {*known.CASE_OBJECTS, *known.RESULT_OBJECTS} - {"answer"}
+_OPENED_CELLS |= set(map(known.bare, known.SCORE_OBJECTS))
+_FEW_WORDS = re.compile(r"[^\W\d_]+(?:[ _][^\W\d_]+){0,2}(?:@\d+)?[:：]?")
 
 
 class Survey:
@@ -86,7 +88,10 @@ def without_totals(rows: Iterable[Row], left_out: dict[str, None]) -> Iterator[R
     for item in rows:
         row = item[1]
         first = next(iter(row.values()), None)
-        if type(first) is str and first and not known.is_total(first) and not held:
+        is_plain = type(first) is str and first and not known.is_total(first)
+        if is_plain and "" in row.values() and _is_footer(row, str(first)):
+            held.append((item, str(first)))
+        elif is_plain and not held:
             is_first = False
             yield item
         elif (name := _total_name(row)) is None:
@@ -102,6 +107,18 @@ def without_totals(rows: Iterable[Row], left_out: dict[str, None]) -> Iterator[R
 
 def _note(row: Row, name: str) -> str:
     return f"{place_of(row[0])} is left out, as a row of totals ({quoted(name)})"
+
+
+def _is_footer(row: dict[str, Any], first: str) -> bool:
+    """Whether it is a line such as `Accuracy,85%` under a table of questions."""
+    if len(first) > 30 or not _FEW_WORDS.fullmatch(first):
+        return False
+    asked = [cell for key, cell in row.items() if known.bare(key) in known.QUESTIONS]
+    filled = [str(cell) for cell in row.values() if cell != ""]
+    if not asked or len(filled) != 2 or not filled[1][0].isdigit():
+        return False
+    is_named = metrics.named_kind(first)[1] or known.is_total(first.split()[0])
+    return bool(is_named) and asked[0] in ("", first, filled[1])
 
 
 def _total_name(row: dict[str, Any]) -> str | None:

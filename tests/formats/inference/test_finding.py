@@ -267,3 +267,40 @@ def test_an_error_in_a_sheet_is_not_a_blank():
         read_content(Source("r.xlsx"))
     (found,) = read_content(Source("r.xlsx", {"columns": {"critical": "-"}}))
     assert column(found, "score") == [None]
+
+
+def test_a_turn_is_known_by_its_conversation_whatever_other_ids_it_has():
+    turns = [{"turn_id": "first", "query": WHY}, {"turn_id": "second", "query": HOW}]
+    cases = golden(
+        [{"conversation_id": "c", "scenario_id": "s", "task_id": "t", "turns": turns}]
+    ).cases
+    assert [case.id for case in cases] == ["c/first", "c/second"]
+
+
+def test_stages_with_measures_of_their_own_are_one_run():
+    found = run({"retrieval": [{"id": "a", "hit": 1}], "generation": [{"id": "a", "f1": 0.5}]})
+    assert (column(found, "hit"), column(found, "f1")) == ([1], [0.5])
+
+
+def test_systems_are_named_by_where_their_lists_differ():
+    nested = {"results": {name: {"per_query": [A]} for name in ("dense", "hybrid")}}
+    assert [one.variant for one in runs(nested)] == ["dense", "hybrid"]
+
+
+@pytest.mark.parametrize("footer", ["Accuracy,85%", "Total questions,2", "Pass rate,,0.5"])
+def test_a_line_of_figures_under_the_questions_is_no_case(footer):
+    assert column(run(f"问题,answer,f1\n{WHY},x,1\n{HOW},y,0\n\n{footer}"), "f1") == [1, 0]
+
+
+def test_values_can_show_the_question_or_the_key():
+    assert list(run(f"Fragetext,f1\n{WHY},1").cases) == [id_for_input(WHY)]
+    rows = [{"name": "refund", "passed": True}, {"name": "return", "passed": False}]
+    assert list(run(rows).cases) == ["refund", "return"]
+
+
+def test_samples_of_each_task_are_trials():
+    found = run("task_id,result\nt1,passed\nt1,failed: timeout\nt2,passed\nt2,passed")
+    assert ([r.trial for r in found.results], column(found, "result")) == (
+        [1, 2, 1, 2],
+        [1, 0, 1, 1],
+    )

@@ -281,3 +281,19 @@ def test_a_run_finds_the_cases_of_a_golden_set_with_no_ids(lite):
 def test_a_golden_set_is_not_taken_for_a_run():
     with pytest.raises(LedgerError, match="cases add"):
         run("问题,标准答案\n几点开门？,九点")
+
+
+def test_durations_references_and_page_numbers_do_not_refuse_a_file():
+    found = run('id,f1,latency,truth,page\na,1,1.5s,"$75,000",3\nb,1,250 ms,12,3-4')
+    assert (list(found.metrics), column(found, "latency")) == (["f1", "latency"], [1.5, 0.25])
+
+
+def test_a_flag_in_a_list_of_one_is_a_score():
+    assert column(
+        run([{"id": "a", "correct": [True]}, {"id": "b", "correct": [False]}]), "correct"
+    ) == [1, 0]
+
+
+def test_a_stray_word_among_grades_is_asked_about_under_any_name():
+    with refused("the worth of pending"):
+        run("id,f1,review\na,1,correct\nb,1,wrong\nc,1,pending")

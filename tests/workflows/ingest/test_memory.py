@@ -43,8 +43,8 @@ def test_nothing_is_remembered_from_a_dry_run_a_refusal_or_an_extension(lite):
 def test_each_suite_and_each_kind_of_file_has_its_own(lite):
     lite.add_cases(saved("name,mark\na,x\nb,y", "cases.csv"), columns={"name": "caseId"})
     assert lite.add_cases("cases.csv").unchanged == 2
-    with refused("no column is a case's id"):
-        lite.ingest(saved("name,answer,f1\na,x,1\nb,y,1"))
+    with refused("--column name=caseId"):
+        lite.ingest(saved("name,f1\na,1\nb,1"))
     with refused("no column is a case's id"):
         Ledger("ledger.db", suite="other").add_cases("cases.csv")
 

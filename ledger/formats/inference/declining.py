@@ -1,0 +1,78 @@
+"""Finds the cases of a golden set that must be declined, where no column says so outright."""
+
+from collections import defaultdict
+
+from msgspec.structs import replace
+
+from ledger.formats.inference.columns import Columns
+from ledger.formats.meaning import option
+from ledger.formats.run_notes import abstain_option, decline_warnings
+from ledger.model import vocabulary as known
+from ledger.model.cases import EXPECTED, Case
+from ledger.model.names import listed, snake
+from ledger.model.notes import detail_of
+
+# The cases that have each value of each column.
+Groups = dict[tuple[str, str], list[Case]]
+
+
+def with_declining(columns: Columns, cases: list[Case]) -> tuple[list[Case], tuple[str, ...]]:
+    """The cases and warnings. There are two signs: a word such as `refusal`, and a group of cases
+    that expects no source or keyword where the others do. One draws a warning, and both decide.
+    """
+    if columns.has("requiredMode"):
+        return cases, ()
+    expecting = {expects: sum(map(expects, cases)) for expects in (_sources, _keywords)}
+    sure: Groups = {}
+    unsure: Groups = {}
+    for (header, value), group in _groups(columns, cases).items():
+        is_bare = any(
+            2 * usual > len(cases) - len(group) and not any(map(expects, group))
+            for expects, usual in expecting.items()
+        )
+        is_hint = known.hints_at_declining(value)
+        is_stated = known.bare(header) in known.BEHAVIOURS and known.word(value) in known.ABSTAINS
+        if is_stated or known.word(value) == "unanswerable" or (is_hint and is_bare):
+            sure[header, value] = group
+        elif is_hint or (is_bare and known.may_say_must_decline(header)):
+            unsure[header, value] = group
+    declined = {case.id for group in sure.values() for case in group}
+    declined.update(case.id for case in cases if case.tags.get("unanswerable") == "true")
+    doubts = {pair: [c.id for c in group if c.id not in declined] for pair, group in unsure.items()}
+    warnings = [_decided(sure, header) for header in dict.fromkeys(header for header, _ in sure)]
+    warnings += map(detail_of, decline_warnings({pair: ids for pair, ids in doubts.items() if ids}))
+    revised = [replace(c, required_mode="abstain") if c.id in declined else c for c in cases]
+    return revised, tuple(warnings)
+
+
+def _groups(columns: Columns, cases: list[Case]) -> Groups:
+    headers = {}
+    for header in (header for header in columns.values if not columns.is_declared(header)):
+        meaning = columns.meanings.get(header)
+        name = snake(meaning.target if meaning else header)
+        headers[name.removeprefix("metadata.").removeprefix("tags.")] = header
+    groups: Groups = defaultdict(list)
+    for case in cases:
+        labels = ((EXPECTED + name, value) for name, value in case.expectations.labels.items())
+        for name, value in (*case.tags.items(), *labels):
+            if name in headers and len(value) <= 40 and "," not in value and "=" not in value:
+                groups[headers[name], value].append(case)
+    return groups
+
+
+def _sources(case: Case) -> bool:
+    return bool(case.expectations.relevant or case.expectations.source_contains)
+
+
+def _keywords(case: Case) -> bool:
+    return bool(case.expectations.keywords)
+
+
+def _decided(sure: Groups, header: str) -> str:
+    values = [value for name, value in sure if name == header]
+    ids = [case.id for value in values for case in sure[header, value]]
+    return (
+        f"requiredMode is abstain for {listed(ids, 5)}, since {header} is {listed(values)}. To "
+        f"confirm that, pass {abstain_option(header, values)}. If it is wrong, pass "
+        + option(header, header)
+    )
