@@ -158,7 +158,7 @@ def infer_the_rest(columns: Columns) -> list[str]:
         if columns.field_of(header) == OTHER and not columns.survey.is_object(header):
             if why := _why_no_measure(columns, header):
                 columns.give(header, f"labels.{header}", why)
-            elif header == "dataset" and not columns.has("retrieved"):
+            elif fold(header) == "dataset":
                 # As a label too, it would be the answer's claim to the scope that it sets itself.
                 columns.give(header, "tags.dataset", "it groups the cases")
             else:
@@ -263,6 +263,8 @@ def _ask_for_grades(columns: Columns, header: str, name: str, words: list[str]) 
 
 def _drop_idle_expectations(columns: Columns) -> None:
     """An expectation that nothing in the file can be held to would block the run for ever."""
+    if any(map(columns.own, ("gradingNotes", "relevantDocumentIds", "expectedSourceContains"))):
+        return  # It repeats its cases whole, as it must where the suite keeps only their hashes.
     names = {fold(header) for header in columns.values}
     has_own_answer = "answer" in names or columns.declares("answer")
     idle = [] if columns.has("answer") else columns.own("expectedKeywords")

@@ -268,7 +268,7 @@ def test_a_category_is_certain_only_where_no_source_is_expected():
     assert [case.required_mode for case in unsure.cases] == [None, None]
     assert "requiredMode" in sure.warnings[0]
     assert "type=requiredMode:out_of_scope=abstain,*=answer" in unsure.warnings[0]
-    assert golden([rows[0], {"id": "b", "type": "false_refusal"}]).warnings == ()
+    assert golden([rows[0], rows[0] | {"id": "b", "type": "false_refusal"}]).warnings == ()
 
 
 def test_a_run_finds_the_cases_of_a_golden_set_with_no_ids(lite):
