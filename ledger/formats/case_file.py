@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -134,19 +135,21 @@ def build_case(name: str, fields: dict[str, Any], tags: dict[str, str]) -> Case:
         fields.get("requiredMode"),
         fields.get("allowedDocumentIds"),
         NO_EXPECTATIONS if expectations == NO_EXPECTATIONS else expectations,
-        tags | fields.get("tags", {}) | tags_from(fields.get("tags.", {})),
+        tags | fields.get("tags", {}) | (tags_from(fields["tags."]) if "tags." in fields else {}),
     )
 
 
 def plain_tags(fields: dict[str, Any]) -> dict[str, str]:
     """A case file's other fields. Those of `metadata` are named without that prefix."""
-    other = values.flattened(fields.get("other.", {}))
+    if "other." not in fields:
+        return {}
+    other = values.flattened(fields["other."])
     return tags_from({name.removeprefix("metadata."): value for name, value in other.items()})
 
 
 def _flatten_example(row: dict[str, Any]) -> dict[str, Any]:
     """Flattens a row of `cases list --format jsonl`, less the inputs that repeat its tags."""
-    if row.keys() != {"inputs", "outputs", "metadata"}:
+    if "inputs" not in row or row.keys() != {"inputs", "outputs", "metadata"}:
         return row
     inputs, outputs, metadata = (values.fields(row[k]) for k in ("inputs", "outputs", "metadata"))
     copied = scope_of(tags_from(metadata.get("tags", {})))
@@ -165,9 +168,14 @@ def _with_turn_tags(turns: dict[str, Case]) -> Iterator[Case]:
         yield replace(turns[name], tags=marks | turns[name].tags)
 
 
+@lru_cache(maxsize=64)
+def _turns_key(headers: tuple[str, ...]) -> str | None:
+    return next((header for header in headers if fold(header) == "turns"), None)
+
+
 def _turns(where: int | str, row: dict[str, Any]) -> Iterator[Row]:
     """Splits a conversation into a row for each turn, each with the conversation's fields."""
-    key = next((key for key in row if fold(key) == "turns"), None)
+    key = _turns_key(tuple(row))
     if key is None:
         yield where, row
         return

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -27,7 +28,7 @@ from ledger.formats.parsing.spool import Spool
 from ledger.formats.result_fields import GROUPS, NUMBER_FIELDS, result_converters
 from ledger.model import limits, metrics
 from ledger.model import vocabulary as known
-from ledger.model.cases import Case, is_prose
+from ledger.model.cases import LONGEST_TAG, Case, is_prose
 from ledger.model.names import counted, fold, listed, quoted, snake
 from ledger.model.numbers import from_units
 from ledger.model.runs import (
@@ -44,9 +45,13 @@ from ledger.model.runs import (
 Scores = dict[str, int | None]
 
 _CONTRACT = {fold(field): field for field in CONTRACT_FIELDS}
-_FREE_FORM = frozenset({"other.", "labels.", "metadata", "metadata.", "rewrittenQuery"})
 _SCORE_GROUPS = "scores.", "figures.", "stageTimingsMs."
-_RARE = frozenset({*_SCORE_GROUPS, "error.", "graderError", "graderError."})
+# A row with none of these fields takes a short cut.
+_BEYOND_PLAIN = CASE_FIELDS.union(
+    _SCORE_GROUPS,
+    ("other.", "labels.", "metadata", "metadata.", "rewrittenQuery"),
+    ("error.", "graderError", "graderError."),
+)
 _MOST_VALUES = 5
 
 
@@ -121,18 +126,17 @@ class RunReader:
         labels: dict[str, str] = {}
         details = None
         evidence: tuple[Evidence, ...] = ()
-        if is_rare := not _RARE.isdisjoint(fields):
+        is_plain = _BEYOND_PLAIN.isdisjoint(fields)
+        if not is_plain:
             self._grouped_scores(where, fields, scores)
-        if not _FREE_FORM.isdisjoint(fields):
             labels, details = self._free_form(where, fields, scores)
             self._note_declining(name, fields, labels, scores)
-        if is_rare:
             fields["error"] = _first_given(fields, "error")
             evidence = _ungraded(scores, _first_given(fields, "graderError"))
         trial = 1 if get("trial") is None else fields["trial"]
         if self._trials is not None:
             trial = self._trials[name] = self._trials[name] + 1
-        self._record_case(where, name, trial, fields, labels)
+        self._record_case(where, Case(name) if is_plain else _case(name, fields, labels), trial)
         retrieved, context, error = get("retrieved"), get("contextDocumentIds"), get("error")
         if context is None and retrieved is not None:
             context = tuple(dict.fromkeys(item.id for item in retrieved))
@@ -183,7 +187,9 @@ class RunReader:
             seen = self.labels.setdefault(label, set())
             if len(seen) < _MOST_VALUES:
                 seen.add(value)
-        metadata |= fields.get("metadata", {}) | storable(fields.get("metadata.", {}))
+        metadata |= fields.get("metadata", {})
+        if "metadata." in fields:
+            metadata |= storable(fields["metadata."])
         if fields.get("critical") is None and not values.is_nothing(metadata.get("critical")):
             fields["critical"] = values.flag(metadata["critical"])
         return labels, Details(labels, fields.get("rewrittenQuery"), metadata).pack()
@@ -212,21 +218,8 @@ class RunReader:
             if metric != metrics.SCORE:
                 del scores[metric]
 
-    def _record_case(
-        self,
-        where: int | str,
-        name: str,
-        trial: int,
-        fields: dict[str, Any],
-        labels: dict[str, str],
-    ) -> None:
-        if labels or not CASE_FIELDS.isdisjoint(fields):
-            tags = {label: value for label, value in labels.items() if _is_tag(label, value)}
-            if (flag := labels.get("expected_answerable")) is not None:
-                tags["answerable"] = flag  # No tag's name may start with `expected`.
-            case = build_case(name, fields, tags)
-        else:
-            case = Case(name)
+    def _record_case(self, where: int | str, case: Case, trial: int) -> None:
+        name = case.id
         earlier = self._cases.get(name)
         if earlier is None:
             self._cases[name], self._first_trial[name] = case, trial
@@ -313,11 +306,23 @@ class RunReader:
         )
 
 
-def _is_tag(label: str, value: str) -> bool:
+def _case(name: str, fields: dict[str, Any], labels: dict[str, str]) -> Case:
+    tags = {
+        label: value
+        for label, value in labels.items()
+        if len(value) <= LONGEST_TAG and _is_tag(label)
+    }
+    if (flag := labels.get("expected_answerable")) is not None:
+        tags["answerable"] = flag  # No tag's name may start with `expected`.
+    return build_case(name, fields, tags)
+
+
+@lru_cache(maxsize=4096)
+def _is_tag(label: str) -> bool:
     """Users' own words must not become a tag, which can never be erased."""
     leaf = label.rpartition(".")[2]
     if (
-        is_prose(leaf, value)
+        is_prose(leaf, "")
         or known.is_chinese_prose(leaf)
         or known.ends_in(leaf, known.PROSE_ENDINGS)
     ):

@@ -99,7 +99,8 @@ FIGURE_ENDINGS = _terms("""
 """)
 # These are so at the end of a name that has no word of quality or fault.
 COUNTS = _terms("""
-    count counts cnt num nr number words sentences chunks docs documents sources steps calls requests turns
+    count counts cnt num nr number words sentences chunks docs
+    documents sources steps calls requests turns
     iterations rounds hops attempts k top_k top_n top_p seed page pages year index idx
     turn step round epoch level difficulty priority code http cached cache_hit changed invoked
     chunks_retrieved docs_retrieved documents_retrieved sources_retrieved chunks_used triggered
@@ -253,7 +254,8 @@ TEXT_ENDINGS = _terms("""
 """)
 PROSE_ENDINGS = _terms("""
     note notes comment comments reason reasoning rationale remarks explanation justification
-    preview snippet excerpt critique 备注 理由 原因 说明 评语 分析
+    preview snippet excerpt critique
+    备注 理由 原因 说明 评语 分析
 """)
 # Columns that wait for a person to fill them.
 BY_PEOPLE = _terms("manual human reviewer 人工")
@@ -264,7 +266,8 @@ VERDICTS = _terms("""
 """)
 # Names under which words such as `correct` are a class, and no grade.
 CLASSES = _terms("""
-    category cat qtype type kind class group tag topic intent difficulty sentiment language lang split
+    category cat qtype type kind class group tag topic intent
+    difficulty sentiment language lang split
     answer prediction predicted cache route sex gender 类别 分类 类型 难度
 """)
 

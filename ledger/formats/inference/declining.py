@@ -22,10 +22,12 @@ def with_declining(columns: Columns, cases: list[Case]) -> tuple[list[Case], tup
     """
     if columns.has("requiredMode"):
         return cases, ()
+    if not (groups := _groups(columns, cases)):
+        return cases, ()
     expecting = {expects: sum(map(expects, cases)) for expects in (_sources, _keywords)}
     sure: Groups = {}
     unsure: Groups = {}
-    for (header, value), group in _groups(columns, cases).items():
+    for (header, value), group in groups.items():
         is_bare = any(
             2 * usual > len(cases) - len(group) and not any(map(expects, group))
             for expects, usual in expecting.items()

@@ -87,8 +87,13 @@ def without_totals(rows: Iterable[Row], left_out: dict[str, None]) -> Iterator[R
     is_first = True
     for item in rows:
         row = item[1]
-        first = next(iter(row.values()), None)
-        is_plain = type(first) is str and first and not known.is_total(first)
+        first: Any = next(iter(row.values()), None)
+        is_text = type(first) is str and first
+        if is_text and first[-1].isdigit() and " " not in first and not held:
+            is_first = False  # A numbered id, as most rows start, needs no closer look.
+            yield item
+            continue
+        is_plain = is_text and not known.is_total(first)
         if is_plain and "" in row.values() and _is_footer(row, str(first)):
             held.append((item, str(first)))
         elif is_plain and not held:

@@ -13,7 +13,7 @@ from ledger.formats.parsing import json_text
 from ledger.formats.parsing.tables import could_be_grouped
 from ledger.model import limits
 from ledger.model.names import fold, listed, quoted
-from ledger.model.numbers import UNIT, to_units
+from ledger.model.numbers import LARGEST, UNIT, to_units
 
 T = TypeVar("T")
 
@@ -136,6 +136,10 @@ class Numbers:
         if self._missing and _as_marker(value) in self._missing:
             return None
         if isinstance(value, _NUMERIC):
+            if (
+                type(value) is int and 0 <= value <= LARGEST
+            ):  # The commonest kind, and the quickest.
+                return value * UNIT
             try:
                 units = to_units(value)
             except ValueError:
