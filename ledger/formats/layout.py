@@ -26,7 +26,7 @@ from ledger.model.record import Record
 __all__ = ["EXPECTED", "IGNORED", "OTHER", "Column", "Convert", "Layout", "near_miss", "numbers_in"]
 
 # For each cell of a row: its header, its field or `GROUP.`, its name there, and its converter.
-Plan = list[tuple[str, str, str, Convert | None]]
+Plan = list[tuple[str, str, str, Convert]]
 
 OTHER, IGNORED, EXPECTED = "other", "ignored", "expected"
 _INDEX = re.compile(r"unnamed:\d+|index|level0|indexlevel\d")
@@ -201,12 +201,17 @@ class Layout:
             ]
         return plan
 
-    def _step(self, column: Column, name: str) -> tuple[str, str, str, Convert | None]:
+    def _step(self, column: Column, name: str) -> tuple[str, str, str, Convert]:
         convert, adapt = None if column.name else self.converters[column.field], column.adapt
         if convert and adapt:
             field_convert = convert
             convert = lambda value: field_convert(adapt(value))  # noqa: E731
-        return column.header, column.field + "." if name else column.field, name, convert or adapt
+        return (
+            column.header,
+            column.field + "." if name else column.field,
+            name,
+            convert or adapt or _as_it_is,
+        )
 
     def rows(self) -> Iterator[Row]:
         if self._table:
@@ -244,15 +249,13 @@ class Layout:
         is_valid = True
         for header, field, name, convert in plan:
             try:
-                value = row[header] if convert is None else convert(row[header])
+                if name:
+                    fields.setdefault(field, {})[name] = convert(row[header])
+                else:
+                    fields[field] = convert(row[header])
             except ValueError as error:
                 self.fault(where, header, error)
                 is_valid = False
-                continue
-            if name:
-                fields.setdefault(field, {})[name] = value
-            else:
-                fields[field] = value
         return fields if is_valid else None
 
     def fault(self, where: int | str, header: str, error: object) -> None:
@@ -288,6 +291,10 @@ class Layout:
         if not rows and not self.problems:
             self.problems.add("", "holds no rows")
         self.problems.raise_any()
+
+
+def _as_it_is(value: Any) -> Any:
+    return value
 
 
 def near_miss(header: str, known: str) -> bool:

@@ -117,9 +117,9 @@ class RunReader:
     def _add(self, where: int | str, name: str, fields: dict[str, Any]) -> None:
         get = fields.get
         scores: Scores = get("scores") or {}
-        for field, metric in NUMBER_FIELDS.items():
+        for field in NUMBER_FIELDS:
             if field in fields:
-                _put(scores, metric, fields[field])
+                _put(scores, NUMBER_FIELDS[field], fields[field])
         if "stageTimingsMs" in fields:
             for stage, units in fields["stageTimingsMs"].items():
                 _put(scores, metrics.stage_metric(stage), units)

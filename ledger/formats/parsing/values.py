@@ -20,6 +20,7 @@ T = TypeVar("T")
 # Stands for the decimal marks of a file that gives no reason to trust either.
 EITHER_MARK = "?"
 
+_MOST_REMEMBERED = 2_000
 _NUMERIC = int, Decimal, float
 _NOTHING = {"", "nan", "n/a", "na", "#n/a", "<na>", "null", "none", "-", "–", "—"}
 _TRUTHS = dict.fromkeys(("true", "yes", "pass", "passed", "是"), True)
@@ -49,6 +50,10 @@ _LIST_SEPARATORS = (
 
 class NotANumber(ValueError):
     """Text, as opposed to a number that is out of range or ambiguous."""
+
+    def __str__(self) -> str:  # Worded late, since every cell of a text column raises it.
+        text = self.args[0] if self.args else ""
+        return f"expected a number, got {quoted(text)}. {if_unmeasured(text)}"
 
 
 class NotAChoice(ValueError):
@@ -125,6 +130,7 @@ class Numbers:
     ) -> None:
         self._marks, self._point_is_safe = marks, point_is_safe
         self.has_negatives = False
+        self._known: dict[str, int | None] = {}
         self._missing: set[Decimal | str] = set()
         self.add_missing(missing)
 
@@ -135,20 +141,22 @@ class Numbers:
         """The number in units of 1e-9, or None if the cell is blank."""
         if self._missing and _as_marker(value) in self._missing:
             return None
-        if isinstance(value, _NUMERIC):
-            if (
-                type(value) is int and 0 <= value <= LARGEST
-            ):  # The commonest kind, and the quickest.
-                return value * UNIT
-            try:
-                units = to_units(value)
-            except ValueError:
-                if value == value:  # Only NaN is unequal to itself.
-                    raise
-                return None
-            if units < 0:
-                self.has_negatives = True
-            return units
+        # Most cells are one of the first three kinds, so those are tried first.
+        if type(value) is int and 0 <= value <= LARGEST:
+            return value * UNIT
+        if type(value) is Decimal and value.is_finite():
+            units = to_units(value)
+        elif type(value) is str and value in self._known:
+            return self._known[value]
+        elif isinstance(value, _NUMERIC) and value == value:  # Only NaN is unequal to itself.
+            units = to_units(value)
+        else:
+            return self._from_text(value)
+        if units < 0:
+            self.has_negatives = True
+        return units
+
+    def _from_text(self, value: object) -> int | None:
         if is_nothing(value):
             return None
         if not isinstance(value, str):
@@ -159,12 +167,15 @@ class Numbers:
         if match := _NUMBER.fullmatch(spelled):
             if match[2] and could_be_grouped(match[1] or "0", match[3]):
                 self._require_decimal(match[2], value)
-            return self.units(Decimal(spelled.replace(",", ".")))
+            units = self.units(Decimal(spelled.replace(",", ".")))
+            if len(self._known) < _MOST_REMEMBERED:
+                self._known[value] = units
+            return units
         if spelled.lower() in _TRUTHS:
             return _TRUTHS[spelled.lower()] * UNIT
         if wrapped := _WRAPPED.fullmatch(spelled):
             return self.units(wrapped[1])
-        raise NotANumber(f"expected a number, got {quoted(value)}. {if_unmeasured(value)}")
+        raise NotANumber(value)
 
     def _require_decimal(self, mark: str, value: str) -> None:
         if mark == "." and self._point_is_safe:

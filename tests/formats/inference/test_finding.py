@@ -1,14 +1,19 @@
 """The table and the case are found wherever a team has put them."""
 
+import copy
 import json
+import random
+from contextlib import suppress
 
 import openpyxl
 import pytest
 
+from ledger import LedgerError
 from ledger.formats.detect import read_content
 from ledger.formats.ids import id_for_input
 from ledger.formats.parsing.source import Source
 from tests.formats.inference.files import column, golden, lines, run, runs, saved
+from tests.formats.inference.test_profiles import EXPORTS
 from tests.support import refused
 
 A, B = {"id": "q1", "f1": 0.5}, {"id": "q2", "f1": 1}
@@ -304,3 +309,33 @@ def test_samples_of_each_task_are_trials():
         [1, 2, 1, 2],
         [1, 0, 1, 1],
     )
+
+
+ODD = [None, True, -1, 0.5, 10**30, "", " ", "Total", "x\0", "é" * 600, "[1", "{'a", "N/A", "5/0"]
+ODD += [[], [[]], [None], [{}], ["x"], [{"name": "a"}], {}, {"": None}, {"id": {}}, {"0": [1]}]
+NAMES = "id question input answer scores metrics status sources model turn verdict results data"
+NAMES += " columns answerable keywords expected_x type 问题 origin metric error_message trial doc"
+
+
+def _slots(value):
+    keys = value if isinstance(value, dict) else range(len(value)) if type(value) is list else ()
+    for key in keys:
+        yield value, key
+        yield from _slots(value[key])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_mutation_is_read_or_refused_but_never_a_crash(seed):
+    rng = random.Random(seed)
+    samples = [
+        s for s in (*SHAPES.values(), *SYSTEMS.values(), *EXPORTS.values()) if type(s) is not str
+    ]
+    for _ in range(60):
+        content = json.loads(json.dumps(rng.choice(samples)))
+        for _ in range(rng.randint(1, 3)):
+            holder, key = rng.choice(list(_slots(content)))
+            is_new = isinstance(holder, dict) and rng.random() < 0.5
+            holder[rng.choice(NAMES.split()) if is_new else key] = copy.deepcopy(rng.choice(ODD))
+        for read in (runs, golden):
+            with suppress(LedgerError):
+                assert read(content)
