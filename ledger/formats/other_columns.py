@@ -119,7 +119,7 @@ class OtherColumns:
         fix = values.if_unmeasured(value)
         if value.strip().endswith("%"):
             fix = f"To read 85% as 0.85, pass {self._option(name, 'scores')}"
-        elif values.looks_numeric(value):
+        elif values.looks_numeric(value) and any(map(str.isdigit, value)):
             fix = "Write it without its unit or separators"
         otherwise = f"If the column is text, pass {self._option(name, 'labels')}"
         return f"expected a plain number, got {quoted(value)}. {fix}. {otherwise}"

@@ -101,6 +101,12 @@ def newest_revision(name: str, repeated: str, other: str) -> Note:
     return Note(WARNING, f"the name {name} now means {repeated} with its trials, and not {other}")
 
 
+def only_figures(figure: str) -> Note:
+    word = shlex.quote(figure)
+    fix = f"To gate {figure!r}, pass --lower-is-better {word} or --higher-is-better {word}"
+    return Note(WARNING, f"the run has plain figures, but no quality metric. {fix}")
+
+
 def no_longer_audited(active: str, option: str) -> str:
     return f"the active version {active} was audited with --{option}, and this one was not"
 

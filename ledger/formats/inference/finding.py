@@ -13,7 +13,7 @@ from ledger.formats.parsing.json_rows import Row, json_rows, place_of
 from ledger.formats.parsing.source import Source
 from ledger.formats.parsing.tables import NoHeader, Table
 from ledger.formats.result_fields import result_converters
-from ledger.model import limits, metrics
+from ledger.model import metrics
 from ledger.model import vocabulary as known
 from ledger.model.errors import Problems
 from ledger.model.names import fold, listed, quoted, suggest
@@ -22,6 +22,9 @@ from ledger.model.record import Record
 # The column that says which of a file's lists a row came from.
 SECTION = "section"
 
+MOST_SYSTEMS = 100
+
+_DEEPEST_TABLE = 10
 _IDS = {"id", "caseid"}
 _FIELDS = {fold(field) for field in (*result_converters(values.Numbers()), *CASE_FIELDS)}
 _USUAL_LISTS = {"results", "cases", "rows", "items", "data", "samples", "records", "details"}
@@ -71,7 +74,7 @@ def find_rows(source: Source, *, of_cases: bool = False) -> list[Rows]:
     document = _document(source)
     wrapper = document if isinstance(document, dict) else {}
     lists, notes = finder.lists_in(document)
-    groups = [("", _joined(lists))] if of_cases else _systems(lists)
+    groups = [("", _joined(lists))] if of_cases else _systems(source, lists)
     return [
         Rows(_constant(rows), numbers, name or None, wrapper, notes=notes) for name, rows in groups
     ]
@@ -167,7 +170,7 @@ class _Finder:
     def wraps(self, found: list[dict[str, Any]]) -> bool:
         return any(not self.is_row(row) for row in found)
 
-    def is_row(self, row: dict[str, Any], *, alone: bool = False) -> bool:
+    def is_row(self, row: dict[str, Any], depth: int = 0, *, alone: bool = False) -> bool:
         """Whether the object is a row, and no wrapper. One that is `alone` is all of its file."""
         if _question(row) is not None or "turns" in map(fold, row):
             return True
@@ -181,7 +184,7 @@ class _Finder:
                 and found.name in _USUAL_LISTS
                 and self._holds_cases(found.first)
             )
-            for found in self._walk(row, "$", "", 0)
+            for found in self._walk(row, "$", "", depth)
         )
 
     def lists_in(self, document: Any) -> tuple[list[_List], tuple[str, ...]]:
@@ -208,14 +211,17 @@ class _Finder:
                     default=whole,
                 )
             ], ()
-        kept = [found for found in lists if not _is_excerpt(found, lists)]
+        # A list is held against the longest, which is the one that an excerpt would come from.
+        whole = [found for found in lists if not _names_excerpt(found)]
+        longest = sorted(whole, key=lambda found: -len(found.rows))[:10]
+        kept = [found for found in lists if not _is_excerpt(found, longest)]
         notes = [f"rows: {listed([found.path for found in kept])}"] if kept[0].path != "$" else []
-        if left := [found.path for found in lists if found not in kept]:
+        if left := sorted({found.path for found in lists} - {found.path for found in kept}):
             notes.append(f"left out, as holding no further cases: {listed(left)}")
         return kept, tuple(notes)
 
     def _walk(self, value: Any, path: str, name: str, depth: int) -> Iterator[_List]:
-        if depth > limits.DEEPEST_NESTING or not value:
+        if depth > _DEEPEST_TABLE or not value:
             return
         if isinstance(value, dict):
             if (rows := self._reshaped(value, path)) is not None:
@@ -235,7 +241,7 @@ class _Finder:
             if path == "$" or known.bare(name) in ("questions", "queries", "问题"):
                 rows = [{"question": item} for item in items]
                 yield _List(path, name, list(zip(places, rows, strict=True)))
-        elif isinstance(items[0], dict) and self.is_row(items[0]):
+        elif isinstance(items[0], dict) and self.is_row(items[0], depth + 1):
             yield _List(path, name, list(zip(places, items, strict=True)))
         elif isinstance(items[0], dict):  # A list of wrappers, each named by a field of its own.
             for number, (place, item) in enumerate(zip(places, items, strict=True), 1):
@@ -319,11 +325,15 @@ def _identity(row: dict[str, Any], by_question: bool) -> Any:
     return _value_named(row, known.INPUTS) or id(row) if given is None else given
 
 
+def _names_excerpt(found: _List) -> bool:
+    return not known.EXCERPTS.isdisjoint(known.terms(found.name))
+
+
 def _is_excerpt(found: _List, lists: list[_List]) -> bool:
     """Whether it only repeats some cases of another list, or is about something else."""
-    names_failures = not known.EXCERPTS.isdisjoint(known.terms(found.name))
+    names_failures = _names_excerpt(found)
     for other in lists:
-        if other is found or not known.EXCERPTS.isdisjoint(known.terms(other.name)):
+        if other is found:
             continue
         if names_failures and _identities(found, other) <= _identities(other, found):
             return True
@@ -343,11 +353,15 @@ def _joined(lists: list[_List]) -> list[Row]:
     ]
 
 
-def _systems(lists: list[_List]) -> list[tuple[str, list[Row]]]:
+def _systems(source: Source, lists: list[_List]) -> list[tuple[str, list[Row]]]:
     """Lists of different cases are parts of one run. Lists of the same cases are several runs."""
     first, others = lists[0], lists[1:]
     if all(_identities(first, other).isdisjoint(_identities(other, first)) for other in others):
         return [("", _joined(lists))]
+    if len(lists) > MOST_SYSTEMS:
+        raise source.error(
+            f"holds over {MOST_SYSTEMS} lists of the same cases: choose one with --sheet"
+        )
     measures = [_measures(found) for found in lists]
     is_keyed = all(len(_identities(found, first)) == len(found.rows) for found in lists)
     if is_keyed and all(measures) and len(set().union(*measures)) == sum(map(len, measures)):

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ledger.formats.ids import id_for_input
+from ledger.formats.ids import id_for_input, short_hash
 from ledger.formats.inference.finding import Rows
 from ledger.formats.parsing import values
 from ledger.formats.parsing.json_rows import Row
@@ -17,6 +17,7 @@ from ledger.formats.parsing.tables import Table
 from ledger.model import limits
 from ledger.model import vocabulary as known
 from ledger.model.errors import Problems
+from ledger.model.names import fold, spelled_as
 
 _ESCAPED = re.compile(r"'(\s*[-=+@]|[\t\r])")
 _OLD_CELL = re.compile(r"\[(PASS|FAIL|ERROR)\] *(?:\(([-\d.]+)(?:, ([^)]*))?\))? *(.*)", re.DOTALL)
@@ -99,7 +100,7 @@ def mt_bench(rows: Iterable[Row]) -> Iterator[Row]:
 
 def promptfoo_columns(rows: Rows) -> list[Rows]:
     """A table for each prompt and provider in promptfoo's CSV, or none if it is no such file."""
-    header = rows.table.header if rows.table else []
+    header = list(map(_as_promptfoo_spells, rows.table.header)) if rows.table else []
     is_output = [name in _OUTPUT_COLUMNS or name.startswith("Metric: ") for name in header]
     starts = [at for at in range(len(header) - 1) if is_output[at + 1] and not is_output[at]]
     if rows.table is None or "Grader Reason" not in header or not starts:
@@ -119,26 +120,43 @@ def promptfoo_columns(rows: Rows) -> list[Rows]:
     ]
 
 
+def _as_promptfoo_spells(name: str) -> str:
+    kind, colon, metric = name.partition(": ")
+    if colon and fold(kind) == "metric":
+        return f"Metric: {metric}"
+    return spelled_as(name, ("Description", *_OUTPUT_COLUMNS)) or name
+
+
 class _PromptfooColumn:
     """The variables come first, and the columns from `start` to `end` are one output's."""
 
     def __init__(self, table: Table, variables: int, start: int, end: int) -> None:
         self._table, self._variables, self._start, self._end = table, variables, start, end
 
-    def read(self, problems: Problems) -> Iterator[Row]:
-        header = self._table.header
+    def _cells(self, problems: Problems) -> Iterator[tuple[int | str, list[tuple[str, Any]]]]:
+        header = list(map(_as_promptfoo_spells, self._table.header))
         for where, row in self._table.all_rows(problems, [f"\0{at}" for at in range(len(header))]):
-            cells = list(zip(header, row.values(), strict=False))
+            yield where, list(zip(header, row.values(), strict=False))
+
+    def read(self, problems: Problems) -> Iterator[Row]:
+        tests: dict[str, set[str]] = defaultdict(set)
+        for _, cells in self._cells(Problems()):
+            variables = dict(cells[: self._variables])
+            tests[str(variables.pop("Description", ""))].add(short_hash(variables))
+        for where, cells in self._cells(problems):
+            variables = dict(cells[: self._variables])
+            title = str(variables.pop("Description", ""))
             output = dict(cells[self._start + 1 : self._end]) | {"answer": cells[self._start][1]}
-            yield where, _promptfoo_case(dict(cells[: self._variables])) | _promptfoo_result(output)
+            case = _promptfoo_case(title, variables, is_shared=len(tests[title]) > 1)
+            yield where, case | _promptfoo_result(output)
 
 
-def _promptfoo_case(variables: dict[str, Any]) -> dict[str, Any]:
-    """As in promptfoo's JSON, a test is known by its description, or else by its variables."""
-    title = str(variables.pop("Description", ""))
+def _promptfoo_case(title: str, variables: dict[str, Any], *, is_shared: bool) -> dict[str, Any]:
+    """A test is known by its description if that is its own, or else by its variables."""
     named = {known.bare(name): cell for name, cell in variables.items()}
     asked = next((named[n] for n in (*known.QUESTIONS, *known.INPUTS) if named.get(n)), None)
-    name = title if 0 < len(title) <= limits.LONGEST_NAME else id_for_input(title or variables)
+    is_named = 0 < len(title) <= limits.LONGEST_NAME and not is_shared
+    name = title if is_named else id_for_input(variables)
     return {"caseId": name, "question": asked, "metadata": variables}
 
 
@@ -153,7 +171,7 @@ def _promptfoo_result(output: dict[str, Any]) -> dict[str, Any]:
         for k, v in output.items()
         if k.startswith("Metric: ") and v != ""
     }
-    status = output.get("Status")
+    status = known.word(output.get("Status")).upper()
     is_graded = status in ("PASS", "FAIL")
     own = {"overall": output.get("Score"), "passed": status == "PASS"}
     return {

@@ -12,7 +12,7 @@ from ledger.formats.case_file import RepeatedCase
 from ledger.formats.ids import is_derived
 from ledger.formats.inference import keys, profiles, repeats, reshaping, results
 from ledger.formats.inference.columns import Columns
-from ledger.formats.inference.finding import Rows, find_rows
+from ledger.formats.inference.finding import MOST_SYSTEMS, Rows, find_rows
 from ledger.formats.inference.profiles import Profile
 from ledger.formats.inference.survey import FIRST_ROWS, Survey, without_totals
 from ledger.formats.layout import EXPECTED, OTHER, Layout
@@ -25,8 +25,6 @@ from ledger.model import vocabulary as known
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.names import counted, fold, listed, snake, spelled_as, suggest
 from ledger.model.runs import MetricUse, RunFile
-
-MOST_SYSTEMS = 100
 
 _RESULT_FIELDS = "answer", "retrieved", "contextDocumentIds", "responseMode", "status", "error"
 _WORDED_GRADES = (*known.GOOD, *known.PARTLY, *known.BAD, *known.UNGRADED)
@@ -66,6 +64,7 @@ class _Table:
         self._split: list[str] = []
         self._pivot: repeats.Pivot | None = None
         self._number_trials = False
+        self._spellings: dict[str, str] = {}
 
     def runs(self) -> list[RunFile]:
         """Infers from the first rows, and starts again from all if the rest surprise it."""
@@ -176,7 +175,8 @@ class _Table:
 
     def _system_of(self, row: dict[str, Any], survey: Survey) -> str:
         flat = row if all(header in row for header in self._split) else survey.flat(row)
-        return "-".join(filter(None, (cells.as_text(flat.get(header)) for header in self._split)))
+        name = "-".join(filter(None, (cells.as_text(flat.get(header)) for header in self._split)))
+        return self._spellings.setdefault(fold(name).rstrip("."), name)
 
     def _may_hide_systems(self, columns: Columns, readers: Collection[RunReader]) -> bool:
         varying = (label for r in readers for label, seen in r.labels.items() if len(seen) > 1)

@@ -12,7 +12,7 @@ from ledger.model.digests import text_hash
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.listings import IngestedRun
 from ledger.model.names import fold, spelled_as, suggest
-from ledger.model.notes import assumed_direction
+from ledger.model.notes import assumed_direction, only_figures
 from ledger.model.numbers import from_units
 from ledger.model.options import Describing
 from ledger.model.runs import Contract, Evidence, MetricUse, Result, Run, RunFile
@@ -137,13 +137,17 @@ def settle_directions(
     for run in runs:
         lower = {m: metrics.is_lower_better(m, declared) for m in run.lower_is_better}
         warnings = [assumed_direction(m) for m in lower if metrics.may_be_a_fault(m, declared)]
+        figures = [m for m in lower if metrics.kind_of(m, declared) is metrics.Kind.FIGURE]
+        supplied = [m for m in figures if m != metrics.QUERY_REWRITTEN]
+        if supplied and not metrics.default_metrics(lower, declared):
+            warnings.append(only_figures(supplied[0]))
         settled.append(
             replace(
                 run,
                 lower_is_better=lower,
                 notes=[*run.notes, *warnings],
                 columns=list(_with_metrics(run, declared)),
-                figures=[m for m in lower if metrics.kind_of(m, declared) is metrics.Kind.FIGURE],
+                figures=figures,
             )
         )
     return settled

@@ -339,3 +339,14 @@ def test_any_mutation_is_read_or_refused_but_never_a_crash(seed):
         for read in (runs, golden):
             with suppress(LedgerError):
                 assert read(content)
+
+
+def test_a_system_is_one_whatever_its_case():
+    found = runs("id,model,f1\na,Big,1\nb,BIG.,1\na,small,0\nb,small,0")
+    assert [(one.variant, len(one.cases)) for one in found] == [("Big", 2), ("small", 2)]
+
+
+@pytest.mark.parametrize("depth", [40, 300])
+def test_a_deep_nest_of_wrappers_is_refused(depth):
+    with refused("r.json"):
+        runs('{"results": [' * depth + '{"question": "Why?", "f1": 1}' + "]}" * depth, "r.json")

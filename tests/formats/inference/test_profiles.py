@@ -150,3 +150,9 @@ def test_promptfoos_csv_has_a_run_for_each_provider():
     for text in (new, old):
         found = {one.variant: (column(one, "overall"), column(one, "passed")) for one in runs(text)}
         assert found == {"a": ([1], [1]), "b": ([0.25], [0])}
+
+
+def test_promptfoo_tests_that_share_a_description_are_cases_of_their_own():
+    rows = PROMPTFOO, PROMPTFOO | {"question": "How?", "Status": "pass"}
+    found = run(table(*({name.upper(): cell for name, cell in row.items()} for row in rows)))
+    assert (len(found.cases), column(found, "passed")) == (2, [0, 1])
