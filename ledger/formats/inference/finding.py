@@ -212,8 +212,8 @@ class _Finder:
                 )
             ], ()
         # A list is held against the longest, which is the one that an excerpt would come from.
-        whole = [found for found in lists if not _names_excerpt(found)]
-        longest = sorted(whole, key=lambda found: -len(found.rows))[:10]
+        complete = [found for found in lists if not _names_excerpt(found)]
+        longest = sorted(complete, key=lambda found: -len(found.rows))[:10]
         kept = [found for found in lists if not _is_excerpt(found, longest)]
         notes = [f"rows: {listed([found.path for found in kept])}"] if kept[0].path != "$" else []
         if left := sorted({found.path for found in lists} - {found.path for found in kept}):
