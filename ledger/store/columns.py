@@ -1,7 +1,7 @@
 """The queries that gates and history read: runs as columns of numbers, without their texts."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import Any, get_args
 
@@ -82,6 +82,18 @@ def trial_numbers(
         tuple(filter(None, found if isinstance(found, tuple) else [found]))
         for found in _by_case(keys, numbers, cases)
     ]
+
+
+def repeated_scores(connection: Connection, run: Run, metric: str) -> Iterator[list[int]]:
+    """The measured trials of each case that has several, in no order and without the cases."""
+    row, array = t.score.c, backend_of(connection).json_array
+    key = metric_keys(connection, run.suite_key)[metric]
+    trials = select(array(row.value).label("listed"))
+    trials = trials.where(row.run_id == run.key, row.metric_id == key, row.value.is_not(None))
+    listed = trials.group_by(row.case_id).having(func.count() > 1).subquery().c.listed
+    # Pass/fail scores have few different lists, and each is sent once.
+    for values, count in connection.execute(select(listed, func.count()).group_by(listed)).all():
+        yield from [_integers(values)] * count
 
 
 def _among(table: Table, runs: Collection[int], cases: CaseList) -> list[Any]:

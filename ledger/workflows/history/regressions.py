@@ -1,7 +1,8 @@
 """`regressions`: every drop from a run's parent, and the cases that break most often."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby, starmap
 
 from ledger.gates import slices
 from ledger.model.cases import RELEASE_ROLES
@@ -48,17 +49,24 @@ def ranking(workspace: Workspace, case_id: str | None, filters: Filtering) -> li
 
     Drops within noise only break ties, so the flaky cases come last.
     """
-    cases: dict[str, CaseRow] = {}
-    # By case id and run: whether the drops there were within noise.
-    found: dict[str, dict[str, bool | None]] = defaultdict(dict)
-    for step, _, drops in _drops(workspace, case_id, with_defaults(Filtering, filters)):
-        run = step.run.label
-        for case, drop in drops:
-            cases[case.id], runs = case, found[case.id]
-            if runs.get(run, True) or drop.within_noise is False:
-                runs[run] = drop.within_noise
+    times, inside, beyond = Counter[str](), Counter[str](), Counter[str]()
+    latest: dict[str, tuple[CaseRow, str]] = {}
+    found = _drops(workspace, case_id, with_defaults(Filtering, filters))
+    for run, metrics in groupby(found, lambda of_metric: of_metric[0].run.label):
+        drops = [one for _, _, of_metric in metrics for one in of_metric]
+        fell = {case.id: (case, run) for case, _ in drops}
+        latest |= fell
+        times.update(fell.keys())
+        inside.update(fell.keys() - [case.id for case, drop in drops if not drop.within_noise])
+        beyond.update({case.id for case, drop in drops if drop.within_noise is False})
+
+    def ranked(case: CaseRow, run: str) -> RankedCase:
+        count, noise, real = times[case.id], inside[case.id], beyond[case.id]
+        kind: Fragility | None = "flaky" if noise == count else "broken" if real else None
+        return RankedCase(case.id, count, case.critical, case.role, run, noise, real, kind)
+
     return sorted(
-        (_ranked(case, found[case.id]) for case in cases.values()),
+        starmap(ranked, latest.values()),
         key=lambda row: (
             row.times_within_noise - row.regressions,
             -row.regressions,
@@ -66,14 +74,6 @@ def ranking(workspace: Workspace, case_id: str | None, filters: Filtering) -> li
             row.case_id,
         ),
     )
-
-
-def _ranked(case: CaseRow, runs: dict[str, bool | None]) -> RankedCase:
-    noise = list(runs.values())
-    inside, beyond = noise.count(True), noise.count(False)
-    kind: Fragility | None = "flaky" if inside == len(runs) else "broken" if beyond else None
-    last = next(reversed(runs))
-    return RankedCase(case.id, len(runs), case.critical, case.role, last, inside, beyond, kind)
 
 
 def _drops(
@@ -101,7 +101,7 @@ def _drops(
                 drops = [
                     (cases[drop.at], drop)
                     for drop in step.drops(metric)
-                    if drop.at in kept and drop.size > least - 1
+                    if drop.at in kept and (least <= 1 or drop.size > least - 1)
                 ]
                 yield step, metric, drops
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from ledger.gates.measures import Cell, Gap, mark_unknown, reworded, settle_gaps
-from ledger.gates.noise import is_within_noise
+from ledger.gates.noise import is_within_noise, pooled_variance
 from ledger.model import metrics
 from ledger.model.cases import RELEASE_ROLES
 from ledger.model.errors import LedgerError
@@ -19,8 +19,8 @@ from ledger.model.record import Record
 from ledger.model.runs import Run
 from ledger.store.baselines import PromotionRow, promotions
 from ledger.store.bulk import chunks
-from ledger.store.cases import CaseList, latest_cases, revised_between, wordings
-from ledger.store.columns import read_runs
+from ledger.store.cases import latest_cases, revised_between, wordings
+from ledger.store.columns import read_runs, repeated_scores
 from ledger.store.database import Connection
 from ledger.store.repeats import superseded
 from ledger.store.runs import run_metrics, runs_in
@@ -176,15 +176,17 @@ class Timeline:
         """Over all of the run's cases, also where only one is followed."""
         run = measured.rows.run
         if (run.key, metric) not in self._pooled:
-            if not self._has_every_case:
-                rows = read_runs(self.connection, [run], self._every_case, {metric})[run.key]
-                measured = Measured(rows, self._every_case.cases)
-            self._pooled[run.key, metric] = measured.pooled_variance(metric)
+            self._pooled[run.key, metric] = pooled_variance(self._every_case(measured, metric))
         return self._pooled[run.key, metric]
 
-    @cached_property
-    def _every_case(self) -> CaseList:
-        return latest_cases(self.connection, versions(self.connection, self.suite.key), None)
+    def _every_case(self, measured: Measured, metric: str) -> Iterable[list[int]]:
+        run, connection = measured.rows.run, self.connection
+        if metric in measured.rows.scores:
+            return repeated_scores(connection, run, metric)
+        if not self._has_every_case:  # A signal is not stored, but read from the results.
+            cases = latest_cases(connection, versions(connection, self.suite.key), None)
+            measured = Measured(read_runs(connection, [run], cases, ())[run.key], cases.cases)
+        return (measured.trials(metric, at) for at in range(len(measured.rows.outlines)))
 
     def steps(self, runs: Sequence[Run], *, every_metric: bool) -> Iterator[RunBesideParent]:
         by_key, wanted = {run.key: run for run in self.runs}, self._wanted(runs, every_metric)

@@ -14,7 +14,7 @@ from ledger.model.options import Charting, with_defaults
 from ledger.workflows.history.decisions import decision_summaries
 from ledger.workflows.history.levels import Levels
 from ledger.workflows.history.regressions import within
-from ledger.workflows.history.timeline import RunBesideParent, Timeline, all_within_noise
+from ledger.workflows.history.timeline import RunBesideParent, Timeline
 from ledger.workflows.workspace import Workspace
 
 
@@ -48,7 +48,8 @@ class Plotter:
 
     def point(self, step: RunBesideParent, also: Collection[str] = ()) -> TrendPoint:
         """The means of the tracked metrics, and of those in `also`."""
-        fell = [drops for at, drops in step.drops_by_case.items() if at in self._release]
+        drops = [drop for metric in step.tracked for drop in step.drops(metric)]
+        fell = self._release.intersection([drop.at for drop in drops])
         errors = self._of_release_cases(step.own.cells(ERROR))
         latest = self._latest.get(step.run.key)
         promotion = self._timeline.promoted.get(step.run.key)
@@ -73,7 +74,7 @@ class Plotter:
             undecided=latest.undecided if latest else False,
             fewest_trials=min(trials, default=0),
             most_trials=max(trials, default=0),
-            within_noise=sum(bool(all_within_noise(drops.values())) for drops in fell),
+            within_noise=len(fell.difference([drop.at for drop in drops if not drop.within_noise])),
         )
 
     def _value(self, step: RunBesideParent, metric: str) -> TrendValue:

@@ -1,11 +1,9 @@
 """One run's numbers: each case's value, the trials behind it, and how much those vary."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 from math import isqrt
 
 from ledger.gates.measures import Cell, measure, metric_names, trial_values
-from ledger.gates.noise import pooled_variance
 from ledger.model.numbers import Number, from_units
 from ledger.model.rows import CaseRow, RunRows
 
@@ -36,8 +34,3 @@ class Measured:
             return None
         squares = count * sum(value * value for value in values) - sum(values) ** 2
         return from_units(isqrt(squares // (count * (count - 1))))
-
-    def pooled_variance(self, metric: str) -> Fraction | None:
-        if not self.has_repeats:
-            return None
-        return pooled_variance(self.trials(metric, at) for at in range(len(self._cases)))

@@ -116,6 +116,18 @@ def test_history_weighs_the_other_cases_noise_though_it_follows_one(book):
     assert [run.within_noise for run in book.history("a").runs[2:]] == [False, True]
 
 
+def test_history_weighs_the_other_cases_noise_in_a_signal_too(lite):
+    answers, wavers = ["answer"] * 3, ["answer", "abstain", "answer"]
+    for name, others in {"calm": answers, "wild": wavers}.items():
+        lite.ingest(write_trials(name, "responseMode", a=answers, b=others, c=others))
+        after = write_trials(f"after-{name}", "responseMode", a=["abstain"], b=others, c=others)
+        lite.ingest(after, parent=name)
+    chosen = {"metrics": ["unexpected_abstention"]}
+    told = [run.within_noise for run in lite.history("a", **chosen).runs if run.regressed]
+    listed = [r.within_noise for r in lite.regressions(**chosen) if r.case_id == "a"]
+    assert told == listed == [False, True]
+
+
 def test_history_regressions_and_the_dashboard_agree(lite):
     chance = random.Random(3)
     for number in range(8):
