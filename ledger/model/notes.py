@@ -92,9 +92,10 @@ def over_budget(run: str, wanted: int, left: int) -> Note:
     )
 
 
-def scores_to_add(metrics: Sequence[str], run: str) -> Note:
-    fix = f"`ledger ingest SCORES --extend {shlex.quote(run)}` can add that"
-    return Note(WARNING, f"the new trials are unmeasured in {listed(metrics)}; {fix}")
+def scores_to_add(metrics: Sequence[str], run: str | None) -> Note:
+    """`run` is named where a grader could still supply them."""
+    fix = f"; `ledger ingest SCORES --extend {shlex.quote(run)}` can score them" if run else ""
+    return Note(WARNING, f"the new trials are unmeasured in {listed(metrics)}{fix}")
 
 
 def newest_revision(name: str, repeated: str, other: str) -> Note:

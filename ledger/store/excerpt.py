@@ -39,10 +39,12 @@ def _rows(connection: Connection, table: Table, keys: set[Key]) -> Iterator[Any]
     )
 
 
-def _needed(connection: Connection, decision_key: int) -> dict[Table, set[Key]]:
+def _needed(
+    connection: Connection, decision_key: int, promotions: set[Key]
+) -> dict[Table, set[Key]]:
     """Follows the keys outward from the decision, but not to its runs' ancestors."""
     needed: dict[Table, set[Key]] = defaultdict(set)
-    pending: dict[Table, set[Key]] = {t.decision: {(decision_key,)}}
+    pending: dict[Table, set[Key]] = {t.decision: {(decision_key,)}, t.promotion: promotions}
     while pending:
         whole, keys = pending.popitem()
         needed[whole] |= keys
@@ -62,12 +64,13 @@ def _needed(connection: Connection, decision_key: int) -> dict[Table, set[Key]]:
 
 def copy_decision(source: Connection, target: Connection, decision_key: int) -> None:
     """The copy gets a chain of its own, with each entry's original time, author and note."""
-    needed, batch = _needed(source, decision_key), Batch(target)
     promotion = t.promotion.c
     resting = select(promotion.suite_id, promotion.number).where(
         promotion.decision_id == decision_key
     )
-    needed[t.promotion] = set(map(tuple, source.execute(resting)))
+    # A waiver may promote a later revision than the one that was blocked.
+    needed = _needed(source, decision_key, set(map(tuple, source.execute(resting))))
+    batch = Batch(target)
     erased = defaultdict(list)
     for text in _rows(source, t.text, needed[t.text]):
         erased[text.erasure_id].append(text.hash)

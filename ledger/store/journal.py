@@ -58,3 +58,10 @@ def entries(connection: Connection, *where: Any) -> list[JournalEntry]:
 
 def entries_about(connection: Connection, action: Action, name: str) -> list[JournalEntry]:
     return entries(connection, t.journal.c.action == action, t.journal.c.subject == name)
+
+
+def subjects_before(connection: Connection, action: Action, suite: str, number: int) -> set[str]:
+    """What had been written by the time of that entry."""
+    entry = t.journal.c
+    query = select(entry.subject).where(entry.action == action, entry.suite == suite)
+    return set(connection.scalars(query.where(entry.id < number)))

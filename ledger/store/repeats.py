@@ -6,10 +6,10 @@ A chain is a run as it was first stored, and every revision made from it by addi
 from collections import defaultdict
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from ledger.model.record import Record
-from ledger.model.runs import ADDS_TRIALS_TO, EXTENDS, FIRST_TRIALS, Run
+from ledger.model.runs import ADDS_TRIALS_TO, EXTENDS, FIRST_TRIALS, NOT_SCORED_YET, Run
 from ledger.store import schema as t
 from ledger.store.runs import run_by_key
 
@@ -17,7 +17,7 @@ from ledger.store.runs import run_by_key
 class Chain(Record, frozen=True):
     # The keys of its revisions, oldest first.
     keys: list[int]
-    # Of those that added trials.
+    # Of those that added trials, or the scores that such trials lacked.
     repeats: list[int]
 
     @property
@@ -41,6 +41,10 @@ def _chains(connection: Connection, *where: Any) -> list[Chain]:
     return list({chain.keys[0]: chain for chain in chains.values()}.values())
 
 
+def chains_in(connection: Connection, suite_key: int) -> list[Chain]:
+    return _chains(connection, t.run.c.suite_id == suite_key)
+
+
 def chain_of(connection: Connection, run: Run) -> Chain:
     chains = _chains(connection, t.run.c.suite_id == run.suite_key, t.run.c.name == run.name)
     return next(chain for chain in chains if run.key in chain.keys)
@@ -55,7 +59,7 @@ def with_all_trials(connection: Connection, run: Run) -> Run:
 
 def superseded(connection: Connection, suite_key: int) -> dict[int, int]:
     """For each revision that was given further trials, the key of the one that holds them all."""
-    chains = _chains(connection, t.run.c.suite_id == suite_key)
+    chains = chains_in(connection, suite_key)
     return {key: chain.repeats[-1] for chain in chains for key in chain.superseded}
 
 
@@ -65,3 +69,24 @@ def first_trials(connection: Connection, run: Run) -> int | None:
     query = select(fact.value).where(fact.run_id == run.key, fact.name == FIRST_TRIALS)
     stored = connection.scalar(query) or ""
     return int(stored) if stored.isdecimal() else None
+
+
+def added_trials(connection: Connection, run: Run) -> int:
+    if (first := first_trials(connection, run)) is None:
+        return 0
+    row = t.result.c
+    return (
+        connection.scalar(select(func.count()).where(row.run_id == run.key, row.trial > first)) or 0
+    )
+
+
+def awaited_scores(connection: Connection, run: Run) -> dict[tuple[str, int], set[str]]:
+    """By case id and trial, the metrics that an added trial has not been scored on yet."""
+    row, case = t.evidence.c, t.eval_case.c
+    query = select(case.name, row.trial, row.metric).where(case.id == row.case_id)
+    found: dict[tuple[str, int], set[str]] = {}
+    for name, trial, metric in connection.execute(
+        query.where(row.run_id == run.key, row.kind == NOT_SCORED_YET)
+    ):
+        found.setdefault((name, trial), set()).add(metric)
+    return found

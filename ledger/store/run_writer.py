@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from sqlalchemy import ColumnElement, Connection, select
 
 from ledger.model.record import Record
-from ledger.model.runs import Contract, MetricUse, Result, Run
+from ledger.model.runs import ADDS_TRIALS_TO, Contract, MetricUse, Result, Run
 from ledger.model.seals import part_hashes, passages_of, result_hash, run_digest, seal_of
 from ledger.store import journal
 from ledger.store import schema as t
@@ -41,7 +41,9 @@ def write_run(
     """The run, and whether it was stored: one that equals its name's newest revision is not."""
     suite_key, version = new.version.suite_key, new.version
     newest = next(reversed(runs_named(connection, [suite_key], new.name)), None)
-    previous = max(runs_in(connection, [suite_key]), key=lambda run: run.key, default=None)
+    previous = newest  # A revision that adds trials has all of that one's texts.
+    if ADDS_TRIALS_TO not in new.facts:
+        previous = max(runs_in(connection, [suite_key]), key=lambda run: run.key, default=None)
     revision, date = newest.revision + 1 if newest else 1, new.date or journal.now()
     parent_key = new.parent.key if new.parent else None
     with connection.begin_nested() as attempt:

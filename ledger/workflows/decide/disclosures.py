@@ -13,7 +13,7 @@ from ledger.model.runs import CHANGED_INPUTS, INCOMPLETE, STRICTER_SCORERS
 from ledger.store.cases import former_roles
 from ledger.store.database import Connection
 from ledger.store.decisions import DecisionRow, Pins, decisions_in, holdout_uses
-from ledger.store.runs import run_by_key, runs_named
+from ledger.workflows.decide.attempts import Attempts
 
 FEW_CLUSTERS = 20
 _LARGEST_FAIR_SHARE = 0.25
@@ -116,16 +116,7 @@ def disclosures(
     if former := former_roles(connection, pins.version):
         were = [f"{case} ({role})" for case, role in sorted(former.items())]
         yield f"Holdout cases that once held another role: {listed(were)}."
-    # Ingesting the same results again, under a new date, must not wipe the slate.
-    namesakes = runs_named(connection, [pins.suite.key], pins.candidate.name)
-    same = {run.key for run in namesakes if run.digest == pins.candidate.digest}
-    for other in [other for other in earlier if other.candidate_key in same][-5:]:
-        against = run_by_key(connection, other.baseline_key)
-        which = "the same policy" if other.policy_key == row.policy_key else "another policy"
-        yield (
-            f"Earlier verdict on this run: {other.verdict} under {which} ({other.policy_name})"
-            f"{f' against {against.label}' if against else ''}, decision {other.id}."
-        )
+    yield from Attempts(connection, row, pins, earlier).disclosures()
 
 
 def not_checked(assessment: Assessment, policy: Policy) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """`ingest --extend`: another file's scores, added to a run as its next revision."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -15,6 +16,7 @@ from ledger.model.options import Ingesting
 from ledger.model.runs import (
     ADDS_TRIALS_TO,
     EXTENDS,
+    NOT_SCORED_YET,
     Contract,
     Details,
     Evidence,
@@ -25,6 +27,7 @@ from ledger.model.runs import (
 from ledger.model.text_match import normalize
 from ledger.store.cases import read_cases
 from ledger.store.database import Connection
+from ledger.store.repeats import awaited_scores, first_trials, with_all_trials
 from ledger.store.results import read_results, result_statuses
 from ledger.store.runs import run_by_key, run_facts, run_metrics, runs_named
 from ledger.store.suites import Suite, version_by_key
@@ -51,19 +54,31 @@ def extend_run(
         for metric, use in file.metrics.items()
         if not metrics.is_resource(metric) or not spelled_as(metric, held)
     }
-    if clashes := [metric for metric in uses if spelled_as(metric, held)]:
+    awaited = _awaited(connection, base, uses)
+    filled = {name for names in awaited.values() for name in names.values()}
+    if clashes := [metric for metric in uses if spelled_as(metric, held) and metric not in filled]:
         problems.add("", f"run {base.label!r} already has {listed(clashes)}. " + _RENAME)
+    elif filled and (new := [metric for metric in uses if metric not in filled]):
+        problems.add(
+            "",
+            f"the added trials of {base.label!r} still lack {listed(sorted(filled))}. Add those "
+            f"alone first, with --column THEIRS=- for {listed(new)}",
+        )
     if not uses:
         problems.add("", "holds no scores to add")
     contract = _joint_contract(base, file, problems)
     ids, statuses = _matched(file, cases, problems), result_statuses(connection, base)
     extra: dict[tuple[str, int], Result] = {}
-    for result in (result for result in file.results if result.status != "missing"):
+    to_score = awaited or statuses
+    graded: Iterable[Result] = (result for result in file.results if result.status != "missing")
+    if first_trials(connection, base):
+        graded = _in_order(graded, ids, to_score)
+    for result in graded:
         place = ids.get(result.case_id, ""), result.trial
         if place[0] and (place not in statuses or extra.setdefault(place, result) is not result):
             why = "is matched twice" if place in statuses else f"is not in run {base.label!r}"
             problems.add("", f"case {place[0]!r}, trial {place[1]}, {why}")
-    answered = (place for place, status in statuses.items() if status == "ok")
+    answered = (place for place in to_score if statuses[place] == "ok")
     lacking = sorted(
         {c for c, t in answered if (c, t) not in extra and cases[c].role in RELEASE_ROLES}
     )
@@ -74,19 +89,13 @@ def extend_run(
 
     def results() -> Iterator[Result]:
         for result in read_results(connection, base):
-            more = extra.get((result.case_id, result.trial))
-            scores = dict[str, int | None].fromkeys(uses)
-            evidence = tuple(item for item in more.evidence if item.metric in uses) if more else ()
-            evidence += tuple(_remarks(more, result, uses)) if more else ()
-            if more and more.status == "ok":
-                scores = {metric: value for metric, value in more.scores.items() if metric in uses}
-            elif more:
-                evidence += tuple(
-                    Evidence(m, "grader_error", more.error or more.status) for m in uses
-                )
-            yield replace(
-                result, scores=result.scores | scores, evidence=result.evidence + evidence
-            )
+            more = extra.get(place := (result.case_id, result.trial))
+            if not awaited:
+                yield _with_scores(result, more, uses)
+            elif more and place in awaited:
+                yield _filled(result, more, awaited[place])
+            else:
+                yield result
 
     notes = list(file.notes)
     if by_question := sum(theirs != ours for theirs, ours in ids.items()):
@@ -95,15 +104,17 @@ def extend_run(
         why = f"it graded other answers than {base.label!r} has, for {listed(others)}"
         notes.append(Note(WARNING, why))
     facts = run_facts(connection, [base.key])[base.key]
-    facts.pop(ADDS_TRIALS_TO, None)
+    facts.pop(EXTENDS if awaited else ADDS_TRIALS_TO, None)
+    # To score added trials is to finish adding them, so a promoted run stays the baseline.
+    facts[ADDS_TRIALS_TO if awaited else EXTENDS] = base.pinned
     extended = replace(
         file,
         name=base.name,
         variant=None,
         results=results(),
-        metrics=held | uses,
+        metrics=held if awaited else held | uses,
         contract=contract,
-        facts=facts | {EXTENDS: base.pinned},
+        facts=facts,
         date=base.date,
         labels=(),
         notes=tuple(notes),
@@ -112,6 +123,58 @@ def extend_run(
     return store_run(
         connection, suite, extended, Admission(version), options, parent, derived=True
     )[1]
+
+
+def _with_scores(result: Result, graded: Result | None, uses: Collection[str]) -> Result:
+    scores, evidence = dict[str, int | None].fromkeys(uses), list[Evidence]()
+    if graded:
+        evidence += (item for item in graded.evidence if item.metric in uses)
+        evidence += _remarks(graded, result, uses)
+        if graded.status == "ok":
+            scores = {metric: value for metric, value in graded.scores.items() if metric in uses}
+        else:
+            evidence += (Evidence(m, "grader_error", graded.error or graded.status) for m in uses)
+    return replace(result, scores=result.scores | scores, evidence=(*result.evidence, *evidence))
+
+
+def _awaited(
+    connection: Connection, base: Run, uses: Collection[str]
+) -> dict[tuple[str, int], dict[str, str]]:
+    """By added trial, those of these metrics that it lacks: the run's name, and the file's."""
+    if first_trials(connection, base) is None:
+        return {}
+    found = {
+        place: {ours: theirs for ours in names if (theirs := spelled_as(ours, uses))}
+        for place, names in awaited_scores(connection, base).items()
+    }
+    return {place: names for place, names in found.items() if names}
+
+
+def _filled(result: Result, graded: Result, names: Mapping[str, str]) -> Result:
+    """Only the scores that the trial awaits are taken, so no score is ever replaced."""
+    kept = (e for e in result.evidence if e.kind != NOT_SCORED_YET or e.metric not in names)
+    scores = {metric: value for metric, value in result.scores.items() if metric not in names}
+    given = {
+        ours: graded.scores[theirs] for ours, theirs in names.items() if theirs in graded.scores
+    }
+    bare = replace(result, scores=scores, evidence=tuple(kept))
+    return _with_scores(bare, replace(graded, scores=given), names)
+
+
+def _in_order(
+    graded: Iterable[Result], ids: Mapping[str, str], places: Iterable[tuple[str, int]]
+) -> Iterator[Result]:
+    """A grader cannot know the numbers that added trials got, so a row for each goes by order."""
+    trials, rows = defaultdict(list), defaultdict(list)
+    for case, trial in sorted(places):
+        trials[case].append(trial)
+    for result in sorted(graded, key=lambda result: result.trial):
+        rows[result.case_id].append(result)
+    for name, own in rows.items():
+        numbers = trials[ids.get(name, "")]
+        if len(numbers) == len(own):
+            own = [replace(row, trial=number) for row, number in zip(own, numbers, strict=True)]
+        yield from own
 
 
 def _remarks(graded: Result, result: Result, uses: Collection[str]) -> Iterator[Evidence]:
@@ -170,6 +233,7 @@ def _with_extensions(connection: Connection, run: Run | None) -> Run | None:
     """The run's latest extension, so that the parent has the added scores too."""
     if run is None:
         return None
+    run = with_all_trials(connection, run)
     revisions = runs_named(connection, [run.suite_key], run.name)
     facts = run_facts(connection, [revision.key for revision in revisions])
     for revision in revisions:

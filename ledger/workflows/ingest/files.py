@@ -58,7 +58,7 @@ def ingest(
         raise LedgerError('rows have no file name to name the run after: pass name="…"')
 
     def read(source: Source) -> list[Content]:
-        source.repeats_are_trials = repeat is not None
+        source.repeats_are_trials = repeat is not None or extend is not None
         found = read_content(source)
         if source.is_stdin and not (name or extend) and any(isinstance(c, RunFile) for c in found):
             raise source.error("a run from standard input needs --name")

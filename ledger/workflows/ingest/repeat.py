@@ -95,7 +95,9 @@ def repeat_run(
         if not partial:
             at_first = run_metrics(connection, revisions.keys[:1])[revisions.keys[0]]
             _refuse_lacking(base, file, {m: at_first[m] for m in names if m in at_first}, collected)
-        notes.append(scores_to_add(names, base.name))
+        notes.append(
+            scores_to_add(names, base.name if any(map(metrics.is_quality, names)) else None)
+        )
     if not collected and _equals_last_file(connection, revisions, base, new):
         why = f"it equals the last file of {base.label!r}. If it is a copy, it now counts twice"
         notes.append(Note(WARNING, why))

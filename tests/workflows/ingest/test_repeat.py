@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support import contents, refused, write
+from ledger import Ledger
+from tests.support import EXAMPLE, contents, refused, sql, tamper, write, write_gate
 
 
 def scored(text, name="rows.csv", header="id,score"):
@@ -176,3 +177,106 @@ def test_a_fresh_revision_starts_a_chain_of_its_own(lite):
     assert (decision.candidate, decision.baseline) == ("main@3", "main")
     assert "and not main@3" in notes(lite.ingest(scored("b,1"), repeat="main@1"))
     assert lite.gate("main@2").baseline == "main@4"
+
+
+def test_a_block_on_its_own_merits_outlives_an_added_trial(lite):
+    lite.ingest(write_gate(kind='"limit"', metric='"score"', min=0.9))
+    lite.ingest(scored("a,0 b,0"), name="first")
+    assert not lite.gate("first").passed
+    lite.ingest(scored("a,1"), repeat="first")
+    with refused("blocks it on g"):
+        lite.promote("first")
+
+
+def test_a_fixtures_candidate_keeps_its_baseline(lite):
+    done = lite.ingest(EXAMPLE)
+    baseline, candidate = (run.name for run in done.runs[:2])
+    again = {"id": lite.run(candidate).results[0].case_id, "error": "down"}
+    lite.ingest([again], repeat=candidate)
+    assert lite.gate(candidate).baseline == baseline
+
+
+def graded(text):
+    return scored(text, "graded.csv", "id,Faithfulness")
+
+
+def test_a_grader_scores_the_added_trials_of_an_extended_run(book):
+    book.ingest(scored("a,1 b,1"), name="main")
+    book.ingest(scored("a,0.9 b,0.8", header="id,faithfulness"), extend="main")
+    book.promote("main")
+    done = book.ingest(scored("a,0 a,1 b,1"), repeat="main")
+    assert "unmeasured in faithfulness; `ledger ingest SCORES --extend main`" in notes(done)
+    with refused("it lacks 1 case: b"):
+        book.ingest(graded("a,0.1 a,0.2"), extend="main")
+    book.ingest(graded("a,0.1 a,0.2"), extend="main", partial=True)
+    book.ingest(graded("b,0 b,0.3"), extend="main")  # All of b's trials: the first score stands.
+    assert [s for *_, s in trials(book, "main", "faithfulness")] == [0.9, 0.1, 0.2, 0.8, 0.3]
+    assert [run.revision for run in book.runs() if run.is_baseline] == [5]
+    with refused("already has Faithfulness"):
+        book.ingest(graded("a,1 a,1 a,1 b,1 b,1"), extend="main")
+    assert book.verify().ok
+
+
+def test_extending_an_earlier_revision_keeps_the_later_trials(main):
+    main.ingest(scored("a,0"), repeat="main")
+    main.ingest(graded("a,0.1 a,0.2 b,1 c,1"), extend="main@1")
+    assert trials(main, "main", "Faithfulness")[:2] == [("a", 1, 0.1), ("a", 2, 0.2)]
+    facts = main.run("main").facts
+    assert (facts["extends"], facts["firstTrials"], "addsTrialsTo" in facts) == (
+        "main@2",
+        "1",
+        False,
+    )
+
+
+def test_trials_added_after_an_extension_bind_the_revision_before_it(main):
+    main.ingest(scored("a,1 b,1 c,1"), name="pr", facts={"judgeVersion": "v1"})
+    main.ingest(graded("a,1 b,1 c,1"), extend="pr")
+    main.ingest(scored("a,0,1", header="id,score,Faithfulness"), repeat="pr@1")
+    assert main.gate("pr@1", baseline="main").candidate == "pr@3"
+
+
+def answered(**answers):
+    return [{"id": case, "answer": text, "score": 1} for case, text in answers.items()]
+
+
+def texts(db):
+    return sorted(body for (body,) in sql(db, "SELECT body FROM text WHERE body IS NOT NULL"))
+
+
+def test_a_run_of_hashes_stays_one(book, db):
+    book.ingest(answered(a="secret", b="private"), name="main", hashes_only=True)
+    book.ingest(answered(a="another secret"), repeat="main")
+    book.ingest(answered(b="a third"), repeat="main")
+    assert (texts(db), len(book.run("main").results), book.verify().ok) == ([], 4, True)
+
+
+def test_redacting_erases_every_revision_and_later_trials_bring_nothing_back(book, db):
+    book.ingest(answered(a="secret", b="kept"), name="main")
+    book.ingest(answered(a="other", b="other run"), name="between")
+    book.ingest(answered(a="second secret"), repeat="main")
+    book.redact(case_id="a", reason="asked to")
+    book.ingest(answered(b="kept too"), repeat="main")
+    assert texts(db) == ["kept", "kept too", "other run"]
+    assert book.verify().ok
+
+
+def test_verify_sees_a_changed_first_trials_fact(lite):
+    lite.ingest(scored("a,1 a,1 b,1"), scored("a,1", "more.csv"), repeat="pr")
+    tamper("ledger.db", "UPDATE run_fact SET value = '1' WHERE name = 'firstTrials'")
+    assert not lite.verify().ok
+
+
+def test_a_decision_on_repeated_runs_replays_from_its_bundle(book):
+    book.ingest(scored("a,1 b,1 c,1 " * 2), scored("a,1", "more.csv"), repeat="main")
+    book.promote("main")
+    book.ingest(scored("a,0 b,0 c,1 " * 2), scored("a,1 a,0", "more.csv"), repeat="pr")
+    blocked = book.gate("pr")
+    book.ingest(scored("b,0"), repeat="pr")
+    assert book.promote("pr", reason="urgent").decision_id == blocked.decision_id
+    book.export_bundle("d.jsonl", decision_id=blocked.decision_id)
+    other = Ledger("other.db")
+    other.import_bundle("d.jsonl")
+    assert [replay.outcome for replay in other.replay()] == ["identical"]
+    assert other.verify().ok
+    assert other.decision(blocked.decision_id).disclosures == blocked.disclosures
