@@ -10,7 +10,7 @@ from ledger.model.record import Record
 
 # A case in one run. It is "broken" from the run after it "broke" until it has "recovered";
 # "changed" is a new wording or judge, which cannot be held against the parent; "noise" is a drop
-# that is within noise.
+# within noise, of a case that is otherwise steady.
 State = Literal[
     "steady", "broke", "broken", "recovered", "unmeasured", "changed", "absent", "noise"
 ]

@@ -91,6 +91,7 @@ def _data(dashboard: Dashboard) -> dict[str, object]:
         }
         repeats = {
             "trials": case.trials,
+            "noise": case.times_within_noise,
             "spreads": [
                 " ".join(noise_words.rough(spread) if spread else "" for spread in spreads)
                 for spreads in map(case.spreads.__getitem__, dashboard.tracked)

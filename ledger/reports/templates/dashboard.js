@@ -173,7 +173,7 @@ function caseRow(item, at, current) {
 
 function story(item) {
   const times = (count) => (count === 1 ? "once" : `${count} times`);
-  const [breaks, noise] = ["b", "n"].map((state) => item.states.split(state).length - 1);
+  const [breaks, noise] = [item.states.split("b").length - 1, item.noise];
   if (!breaks) return noise ? `It is flaky: it fell ${times(noise)}, but only within noise.` : "It has not regressed in these runs.";
   return `It broke ${times(breaks)}, first in ${runs[item.states.indexOf("b")].name}. `
     + (noise ? `It also fell ${times(noise)} within noise. ` : "")

@@ -95,6 +95,7 @@ def _tracks(
 ) -> list[CaseTrack]:
     recoveries = {at: Recovery(timeline, at) for at in kept}
     states: dict[int, list[State]] = {at: [] for at in kept}
+    times = Counter[int]()
     trials: dict[int, list[int]] = {at: [] for at in kept}
     scores: dict[int, _Series] = {at: {metric: [] for metric in tracked} for at in kept}
     spreads: dict[int, _Series] = {at: {metric: [] for metric in tracked} for at in kept}
@@ -110,6 +111,7 @@ def _tracks(
                 states[at].append("absent")
                 continue
             recoveries[at].update(step)
+            times[at] += at in step.drops_by_case
             cells = [columns[metric][at] for metric in step.tracked]
             cells += [Gap.UNMEASURED] if errors[at] else []
             changed = step.judge_changed or timeline.cases[at].id in step.reworded
@@ -126,12 +128,12 @@ def _tracks(
             case.role,
             case.critical,
             retired=case.id not in current,
-            times_regressed=states[at].count("broke") + states[at].count("noise"),
+            times_regressed=times[at],
             regressed_since=recoveries[at].since,
             states=states[at],
             scores=scores[at],
             blocked=blocked[case.id],
-            times_within_noise=states[at].count("noise"),
+            times_within_noise=times[at] - states[at].count("broke"),
             trials=trials[at],
             spreads=spreads[at],
         )
@@ -142,15 +144,18 @@ def _tracks(
 def _state(
     step: RunBesideParent, recovery: Recovery, cells: list[Cell], at: int, changed: bool
 ) -> State:
-    if drops := step.drops_by_case.get(at):
-        return "noise" if all_within_noise(drops.values()) else "broke"
+    drops = step.drops_by_case.get(at)
+    if drops and not all_within_noise(drops.values()):
+        return "broke"
     if recovery.recovered_in == step.run.label:
         return "recovered"
     if Gap.UNMEASURED in cells:
         return "unmeasured"
     if changed:
         return "changed"
-    return "broken" if recovery.since else "steady"
+    if recovery.since:
+        return "broken"
+    return "noise" if drops else "steady"
 
 
 def _blocked(

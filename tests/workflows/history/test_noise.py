@@ -92,6 +92,14 @@ def test_one_more_failed_trial_is_no_recovery(lite):
     assert lite.history("a").regressed_since == "r2"
 
 
+def test_a_drop_within_noise_does_not_hide_that_a_case_is_still_broken(lite):
+    for name, trials in {"r1": [1] * 9, "r2": [0] * 8 + [1], "r3": [0] * 9}.items():
+        lite.ingest(write_trials(name, a=trials))
+    (case,) = lite.dashboard().cases
+    assert case.states == ["steady", "broke", "broken"]
+    assert (case.times_regressed, case.times_within_noise) == (2, 1)
+
+
 def test_earlier_releases_are_no_repeats(lite):
     for number in range(6):
         lite.ingest(write_trials(f"r{number}", a=[number % 2]))
@@ -142,9 +150,10 @@ def test_history_regressions_and_the_dashboard_agree(lite):
     for case in lite.dashboard().cases:
         history = lite.history(case.case_id)
         assert case.regressed_since == history.regressed_since
+        assert case.times_within_noise == history.times_within_noise
         for state, entry in zip(case.states, history.runs, strict=True):
             assert entry.within_noise is listed.get((case.case_id, entry.run))
-            assert (state == "noise") == bool(entry.within_noise)
+            assert (state == "broke") == (entry.regressed and not entry.within_noise)
 
 
 def test_a_run_with_further_trials_is_one_point(book):
