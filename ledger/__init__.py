@@ -21,6 +21,7 @@ from ledger.model.listings import (
     RunSummary,
     SuiteChange,
 )
+from ledger.model.noise import NoiseReport
 from ledger.model.trust import Redaction, Transfer, Verification
 from ledger.model.version import VERSION as __version__
 from ledger.reports import notebook_html as _notebook_html
@@ -44,6 +45,7 @@ __all__ = [
     "JournalEntry",
     "Ledger",
     "LedgerError",
+    "NoiseReport",
     "Promotion",
     "RankedCase",
     "Redaction",

@@ -23,6 +23,7 @@ from ledger.model.listings import (
     RunSummary,
     SuiteChange,
 )
+from ledger.model.noise import NoiseReport
 from ledger.model.options import (
     Calibrating,
     Charting,
@@ -240,6 +241,12 @@ class Ledger:
             baseline=baseline, policy=policy, thresholds=thresholds, cluster_by=cluster_by
         )
         return gate(self._workspace, run, options | {"detail": detail})
+
+    def noise(self, run: str, *, policy: File | None = None) -> NoiseReport:
+        """What varies between a run's trials, and how often a policy would block it for that."""
+        from ledger.workflows.decide.noise import noise
+
+        return noise(self._workspace, run, policy)
 
     def audit(self, name: str, **options: Unpack[Auditing]) -> Audit:
         """Check a knowledge-base version, store it as a run, and gate it."""

@@ -1,4 +1,4 @@
-"""`gate`, `promote`, `replay`, `policy` and `calibrate`."""
+"""`gate`, `noise`, `promote`, `replay`, `policy` and `calibrate`."""
 
 from typing import Any
 
@@ -29,6 +29,23 @@ def gate(run: str, **options: Any) -> int:
     decision = current_ledger().gate(run, detail=wanted_detail(20), **options)
     emit_decision(decision)
     return 0 if decision.passed else 2
+
+
+@command("noise")
+@click.argument("run", shell_complete=run_names)
+@flags(Gating, "policy")
+@output_options()
+def noise(run: str, policy: str | None) -> None:
+    """Show what varies between a run's trials.
+
+    It lists the flaky cases, how often the policy would block the run against itself, and the
+    smallest drop that it would catch. It stores nothing.
+
+    \b
+    Example:
+      ledger noise main --policy noisy
+    """
+    emit(current_ledger().noise(run, policy=policy))
 
 
 @command("promote")

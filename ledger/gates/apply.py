@@ -59,6 +59,7 @@ class Applied(Record, frozen=True):
     # How many cases it applies to, and those that it would have paired but could not.
     cases: int
     unpaired: set[str]
+    unjudged_groups: list[str]
 
 
 class GateRunner(Record, frozen=True):
@@ -119,7 +120,8 @@ class GateRunner(Record, frozen=True):
             noise=worst.noise if worst else None,
         )
         unpaired = {case for part in parts.values() for case in part.unpaired}
-        return Applied(gate, outcome, len(positions) - ungrouped, unpaired)
+        unjudged = [name for name in parts if gate.per and name not in judged]
+        return Applied(gate, outcome, len(positions) - ungrouped, unpaired, unjudged)
 
     def _threshold(self, gate: Gate) -> int | None:
         if gate.calibration is None:

@@ -1,17 +1,19 @@
 """What a decision covers: which metrics, on how many cases and trials, and on what scale."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from fractions import Fraction
 
 from ledger.gates.apply import Applied
 from ledger.gates.gaps import inapplicable
 from ledger.gates.kinds import KINDS
-from ledger.gates.measures import Cell, metric_names
-from ledger.gates.series import Series
+from ledger.gates.measures import Cell, Gap, metric_names
+from ledger.gates.series import Series, never_measured
+from ledger.gates.slices import facet_names
 from ledger.gates.summary import measured_values
 from ledger.model import metrics
 from ledger.model.assessment import Coverage, MetricCoverage
-from ledger.model.numbers import UNIT
+from ledger.model.names import fold
+from ledger.model.numbers import UNIT, Exact
 from ledger.model.policy import Policy
 from ledger.model.rows import Comparison, RunRows
 
@@ -24,18 +26,23 @@ def cover(
 ) -> Coverage:
     candidate, baseline = comparison.candidate, comparison.baseline
     compared = metric_names(baseline) if baseline else set()
-    # Of a metric's blocking gates, the one that reaches the most cases speaks for it. Among equals
-    # that is the one that judged the fewest, so that a limit cannot stand in for a comparison.
-    widest: dict[str, Applied] = {}
-    for one in sorted(applied, key=lambda one: (one.cases, -one.outcome.judged)):
-        gate = one.gate
-        is_idle = KINDS[gate.kind].paired and gate.metric not in compared
-        if gate.blocking and gate.metric not in (None, metrics.ERROR) and one.cases and not is_idle:
-            widest[str(gate.metric)] = one
+    counted = [
+        one
+        for one in applied
+        if one.gate.blocking and one.gate.metric not in (None, metrics.ERROR) and one.cases
+        if one.gate.metric in compared or not KINDS[one.gate.kind].paired
+    ]
+    # The gate that reaches the most cases speaks for a metric; among equals, the one that judged
+    # the fewest.
+    by_width = sorted(counted, key=lambda one: (one.cases, -one.outcome.judged))
+    widest = {str(one.gate.metric): one for one in by_width}
     return Coverage(
         {
             name: MetricCoverage(
-                one.cases, one.outcome.judged, _span(series(name).after), _span(series(name).before)
+                one.cases,
+                one.outcome.judged,
+                _span(candidate, name, series(name).after),
+                _span(baseline, name, series(name).before),
             )
             for name, one in sorted(widest.items())
         },
@@ -45,6 +52,22 @@ def cover(
         comparison.missing_trials,
         tuple(sorted(set(_critical_at_zero(comparison, policy, series)))),
         tuple(name for name in sorted(widest) if _may_be_optional(comparison, widest[name])),
+        {
+            one.gate.id: (one.outcome.judged, one.cases)
+            for one in counted
+            if one.outcome.judged < policy.min_paired * one.cases
+        },
+        tuple(f"{group} in {one.gate.id}" for one in counted for group in one.unjudged_groups),
+        _scope_unchecked(comparison, applied),
+        tuple(sorted(never_measured(comparison) - widest.keys())),
+    )
+
+
+def _scope_unchecked(comparison: Comparison, applied: Sequence[Applied]) -> bool:
+    """Whether the policy gates isolation and the cases have tenants, yet nothing was judged."""
+    is_idle = any(one.gate.metric == "scope_match" and not one.cases for one in applied)
+    return is_idle and any(
+        fold(name) in ("tenant", "tenantid") for name in facet_names(comparison.cases)
     )
 
 
@@ -57,8 +80,20 @@ def _may_be_optional(comparison: Comparison, applied: Applied) -> bool:
     return not {cases[at].id for at in exempt}.isdisjoint(applied.outcome.unmeasured)
 
 
-def _span(cells: Sequence[Cell]) -> tuple[Fraction, Fraction] | None:
-    values = measured_values(cells)
+def _span(
+    rows: RunRows | None, metric: str, cells: Sequence[Cell]
+) -> tuple[Fraction, Fraction] | None:
+    """Over single trials, since a mean could hide one that is off the scale."""
+    values: Collection[Exact] = measured_values(cells)
+    if rows and metric in rows.scores and max(map(len, rows.distinct)) > 1:
+        stored = {
+            own
+            for own, cell in zip(rows.scores[metric], cells, strict=True)
+            if cell is not Gap.UNKNOWN
+        }
+        values = {
+            v for own in stored for v in (own if isinstance(own, tuple) else [own]) if v is not None
+        }
     return (Fraction(min(values), UNIT), Fraction(max(values), UNIT)) if values else None
 
 

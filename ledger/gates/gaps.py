@@ -35,6 +35,11 @@ def _usual_count(trials: Iterable[Sized]) -> int:
     return counts[(len(counts) - 1) // 2] if counts else 0
 
 
+def _common_numbers(cases: Sequence[tuple[int, ...]]) -> set[int]:
+    held = Counter(number for numbers in cases for number in numbers)
+    return {number for number, count in held.items() if 2 * count >= len(cases)}
+
+
 def _missing_trials(comparison: Comparison) -> dict[int, int]:
     """By position, how many trials a case lacks.
 
@@ -45,8 +50,10 @@ def _missing_trials(comparison: Comparison) -> dict[int, int]:
     rows, baseline = comparison.candidate, comparison.baseline
     if rows.trial_numbers is None:
         return {}
-    held = Counter(number for numbers in rows.trial_numbers for number in numbers)
-    common = sorted(number for number, cases in held.items() if 2 * cases >= len(rows.outlines))
+    # A number that half of the cases have, in either run, is one that no case may skip.
+    common = _common_numbers(rows.trial_numbers)
+    if baseline and len(set(filter(None, rows.trial_numbers))) > 1:
+        common |= _common_numbers(baseline.trial_numbers or [(1,)])
     before = _usual_count(baseline.outlines) if baseline else 0
     most = max(map(len, rows.trial_numbers))
     wanted = max(_usual_count(rows.trial_numbers), min(most, before))

@@ -23,12 +23,12 @@ MOST_ROUNDS = 5
 # a case, they are shared among the decision's tests.
 _MEAN_EARLY, MEAN_LAST = Fraction(1, 200), Fraction(1, 40)
 # In shares of the metric's scale: the loss that a pass may show, and the one it must rule out.
-_SMALL_LOSS, _LARGE_LOSS = Fraction(1, 40), Fraction(1, 20)
+SMALL_LOSS, LARGE_LOSS = Fraction(1, 40), Fraction(1, 20)
 
 # A case that dropped is asked up to each of these counts in turn. It can clear from the first,
 # and fail from the second.
 _CHECKS = 3, 5, 10
-_CLEARS = Fraction(3, 2)
+_CLEARS = Fraction(8, 5)  # Standard errors: just enough for one miss in three after five passes.
 _CASE_EARLY, _CASE_LAST, _FEWEST_CASES = Fraction(1, 750), Fraction(3, 100), 20
 
 
@@ -108,7 +108,7 @@ def gain(gate: Gate, cases: Slice, repeats: Repeats) -> Ruling:
         beyond = (one.is_exceeded(margin, chance / repeats.tests, quantiles) for one in tests)
         return margin < 0 and bool(tests) and all(beyond)
 
-    small, large = (share * repeats.scale for share in (_SMALL_LOSS, _LARGE_LOSS))
+    small, large = (share * repeats.scale for share in (SMALL_LOSS, LARGE_LOSS))
     known = noise or between
     is_explained = margin >= 0 or (
         noise is not None and not noise.is_exceeded(margin, MEAN_LAST / repeats.tests, quantiles)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from ledger.gates.drift import with_anchor
 from ledger.gates.kinds import KINDS, can_know_noise
 from ledger.gates.measures import metric_names, reworded
-from ledger.gates.series import compared_metrics
+from ledger.gates.series import compared_metrics, never_measured
 from ledger.model import metrics
 from ledger.model.names import spelled_as
 from ledger.model.policy import DEFAULT_METRICS, SCORED_METRICS, Gate, Policy
@@ -15,9 +15,10 @@ from ledger.model.rows import Comparison
 def resolve(policy: Policy, comparison: Comparison, declared: metrics.Declared) -> Policy:
     """`declared` holds the directions that the suite was told; names decide the rest."""
     names = compared_metrics(comparison)
-    defaults = _default_metrics(comparison, declared)
+    idle = never_measured(comparison)
+    defaults = [name for name in _default_metrics(comparison, declared) if name not in idle]
     runs = [rows for rows in (comparison.candidate, comparison.baseline) if rows]
-    derived = {name for rows in runs for name, use in rows.metrics.items() if use.scorer}
+    derived = {name for rows in runs for name, use in rows.metrics.items() if use.scorer} - idle
     groups: dict[str | None, list[str]] = {
         DEFAULT_METRICS: defaults,
         SCORED_METRICS: sorted(name for name in derived if metrics.is_quality(name, declared)),

@@ -17,7 +17,7 @@ from ledger.model.errors import LedgerError
 from ledger.model.names import suggest
 from ledger.model.numbers import UNIT
 from ledger.model.record import Record
-from ledger.model.rows import CaseRow, Comparison, Outline
+from ledger.model.rows import CaseRow, Comparison, Outline, RunRows
 
 
 class Series(Record, frozen=True):
@@ -30,6 +30,23 @@ class Series(Record, frozen=True):
 def compared_metrics(comparison: Comparison) -> list[str]:
     runs = (rows for rows in (comparison.candidate, comparison.baseline) if rows)
     return sorted({metric for rows in runs for metric in metric_names(rows)})
+
+
+def never_measured(comparison: Comparison) -> set[str]:
+    """The scorers' metrics with no value in either run, as when neither records its sources.
+
+    They follow from the cases, not from the files, so only a gate that names one waits for it.
+    """
+    if comparison.baseline is None:
+        return set()
+    runs = comparison.candidate, comparison.baseline
+    derived = {name for rows in runs for name, use in rows.metrics.items() if use.scorer}
+    return {name for name in derived if not any(_has_value(rows, name) for rows in runs)}
+
+
+def _has_value(rows: RunRows, metric: str) -> bool:
+    cells = (cell if isinstance(cell, tuple) else (cell,) for cell in rows.scores.get(metric, ()))
+    return any(value is not None for trials in cells for value in trials)
 
 
 def metric_series(comparison: Comparison, metric: str, unmeasured: str = "fail") -> Series:

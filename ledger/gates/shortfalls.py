@@ -67,13 +67,12 @@ def _off_purpose(policy: Policy, judged: Sequence[Gate]) -> list[str]:
 
 def _too_few_cases(policy: Policy, coverage: Coverage) -> Iterator[str]:
     thin: dict[tuple[int, int], list[str]] = {}
-    for name, metric in coverage.metrics.items():
-        if metric.judged < policy.min_paired * metric.cases:
-            thin.setdefault((metric.judged, metric.cases), []).append(name)
+    for name, counts in coverage.thin_gates.items():
+        thin.setdefault(counts, []).append(name)
     for (judged, cases), names in thin.items():
         share = f"min_paired = {math.floor(100 * judged / cases) / 100:g}"
         yield (
-            f"{listed(names)} could be judged on only {judged:,} of {counted(cases, 'case')}, "
+            f"{listed(names, 3)} could judge only {judged:,} of {counted(cases, 'case')}, "
             f"and the policy needs {policy.min_paired:%}. The others are new, reworded or "
             f"unmeasured in a run. Run the baseline on the current cases, or {in_policy(share)}"
         )
@@ -133,10 +132,15 @@ def _is_rescaled(
     """Whether the runs lie on either side of a usual ceiling (1, 10, 100), and far apart."""
     (low, top), (_, other_top) = sorted((now, then), key=lambda span: span[1])
     ceiling = 10 ** math.ceil(math.log10(max(float(top), 1)))
-    if other_top <= ceiling or low < -ceiling:
+    if other_top <= ceiling or low < -10 * ceiling:
         return False
-    series, rose = metric_series(comparison, name), now[1] > then[1]
+    # A run that is 0 throughout fits every scale, and one that is 1 throughout every small one.
+    if low == top and (top == 0 or (top == 1 and other_top <= 5)):
+        return False
+    series, rose = metric_series(comparison, name, "exclude"), now[1] > then[1]
     small, large = map(measured_values, (series.before, series.after)[:: 1 if rose else -1])
+    if not small or not large:
+        return False
     if metrics.is_resource(name):  # Seconds in place of milliseconds.
         return not rose and median_low(large) >= 200 * median_low(small) > 0
     if rose and not policy.lower_is_better[name]:

@@ -114,6 +114,12 @@ class Coverage(Record, frozen=True, omit_defaults=True):
     critical_at_zero: tuple[str, ...] = ()
     # Metrics that both runs leave blank for a case that did not fail.
     may_be_optional: tuple[str, ...] = ()
+    # The blocking gates that judged under `min_paired` of their cases: how many, and of how many.
+    thin_gates: dict[str, tuple[int, int]] = {}
+    unjudged_groups: tuple[str, ...] = ()
+    scope_unchecked: bool = False
+    # Ungated metrics that the cases call for, and neither run has what it takes to score.
+    never_measured: tuple[str, ...] = ()
 
 
 class Assessment(Record, frozen=True, omit_defaults=True):

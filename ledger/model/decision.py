@@ -246,6 +246,9 @@ class Decision(Record, frozen=True):
     def passed(self) -> bool:
         return self.decision == "PASS"
 
+    def __str__(self) -> str:
+        return repr(self)
+
     @property
     def verdict_word(self) -> str:
         return "UNDECIDED" if self.undecided else self.decision

@@ -135,3 +135,5 @@ class Demo(Record, frozen=True):
     passed: Decision
     history: History
     replays: list[Replay]
+    # Under the preset noisy: a critical case fails once; then it clears; and one really breaks.
+    noisy: list[Decision]

@@ -145,3 +145,7 @@ THIN_BASELINE = (
     "The evidence is thin: the baseline has one trial a case, so little is known of noise. Add "
     "about four with `ledger ingest FILE --repeat BASELINE`; it stays the baseline."
 )
+
+
+def older_scorer(scorers: Sequence[str]) -> str:
+    return f"It was scored by {listed(scorers)}. Ingest it again to apply the stricter version."

@@ -16,5 +16,9 @@ class Record(msgspec.Struct, frozen=True, rename="camel"):
     def __repr__(self) -> str:
         return record_repr(self)
 
+    def __str__(self) -> str:
+        """Printing shows every field, where the repr may only count a long list."""
+        return msgspec.Struct.__repr__(self)
+
     def _repr_html_(self) -> str | None:
         return notebook_html(self) if notebook_html else None

@@ -4,12 +4,28 @@ from ledger.model.listings import Demo
 from ledger.model.numbers import shown
 from ledger.reports.decision_page import decision_page
 from ledger.reports.history_pages import history_page, replay_page
-from ledger.reports.page import Command, Heading, Page, Paragraph, Title
+from ledger.reports.page import Bullets, Command, Heading, Page, Paragraph, Title
 
 
 def _step(heading: str, command: str, page: Page) -> Page:
     shown_blocks = [block for block in page if not isinstance(block, Command)]
     return [Heading(heading), Command("Command", command), *shown_blocks]
+
+
+def _noise_step(demo: Demo) -> Page:
+    undecided, cleared, broken = demo.noisy
+    first, last = (one.cases[0].violations[0].text for one in (undecided, broken))
+    said = [
+        f"{undecided.verdict_word} for the run flaky: {first}.",
+        f"{cleared.verdict_word} for the run flaky, once both of those trials have passed.",
+        f"{broken.verdict_word} for the run broken: {last}.",
+    ]
+    intro = f"In another suite the scores vary, and the critical case {demo.history.case_id} fails."
+    return _step(
+        "5. A flake or a break?",
+        "ledger gate flaky --policy noisy",
+        [Paragraph(intro), Bullets(said)],
+    )
 
 
 def demo_page(demo: Demo) -> Page:
@@ -39,5 +55,6 @@ def demo_page(demo: Demo) -> Page:
             "ledger replay --all",
             replay_page(demo.replays),
         ),
-        Command("To keep this ledger and explore it", "ledger demo --db demo.db"),
+        *_noise_step(demo),
+        Command("To keep the ledger of steps 1 to 4", "ledger demo --db demo.db"),
     ]

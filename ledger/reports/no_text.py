@@ -34,7 +34,7 @@ _NAMES = """
 _OUR_WORDS = """
     decision recorded_decision outcome status role response_mode required_mode marks states action
     date at decided_at promoted_at digest policy_digest hash replay_command what_if differences
-    disclosures not_checked do summary command overrides promotion last_decided_at
+    disclosures not_checked do summary command better_to_add overrides promotion last_decided_at
 """
 _KEPT = frozenset((_NAMES + _OUR_WORDS).split())
 _KEPT_FACTS = "commit", "branch"

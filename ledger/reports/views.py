@@ -15,6 +15,7 @@ from ledger.model.dashboard import Dashboard
 from ledger.model.decision import Decision, Promotion, ResultReport
 from ledger.model.errors import LedgerError
 from ledger.model.fixture_report import Check
+from ledger.model.noise import FlakyCase, NoiseReport
 from ledger.model.reading import SuiteReading
 from ledger.model.record import Record
 from ledger.reports import (
@@ -30,6 +31,7 @@ from ledger.reports.collect_page import collect_page
 from ledger.reports.decision_page import decision_page, gate_rows
 from ledger.reports.demo_page import demo_page
 from ledger.reports.draft_pages import drafted_page
+from ledger.reports.noise_page import noise_page
 from ledger.reports.page import Command, Page, Paragraph
 from ledger.reports.reading_pages import reading_page, reading_rows
 
@@ -58,6 +60,7 @@ VIEWS: dict[object, View] = {
     CalibrationReport: View(listing_pages.calibration_page, _rows_of("candidates")),
     Check: View(listing_pages.check_page, listing_pages.check_rows, lambda check: check.report),
     Collected: View(collect_page, _one_row),
+    NoiseReport: View(noise_page, _rows_of("flaky"), row=FlakyCase),
     Cycle: View(cycle_page.cycle_page, cycle_page.step_rows),
     Drafted: View(drafted_page, _rows_of("drafts"), row=DraftSummary),
     SuiteReading: View(reading_page, reading_rows),

@@ -120,7 +120,8 @@ def _of_unknown_owner(attempt: Attempt, field: str, spellings: Values) -> Iterat
     result, items = attempt.result, attempt.result.retrieved or ()
     known = {item.id for item in items if _first(declared_by_item(item.metadata), spellings)}
     unknown = [item.id for item in items if not _first(declared_by_item(item.metadata), spellings)]
-    unknown += [name for name in result.context or () if name not in known]
+    used = (*(result.context or ()), *(result.citations or ()))
+    unknown += [name for name in used if name not in known]
     if result.retrieved is None and result.context is None:
         yield "unknown_owner", f"its sources, and so their {field}, were not recorded"
     yield from (("unknown_owner", f"{name} has no {field}") for name in dict.fromkeys(unknown))

@@ -6,29 +6,29 @@ from ledger.model.errors import LedgerError
 from ledger.model.policy import Policy
 from ledger.model.runs import Run
 from ledger.store.baselines import promotions
+from ledger.store.repeats import superseded
 from ledger.store.runs import run_by_key, runs_named
 
 
 def older_baselines(connection: Connection, baseline: Run, policy: Policy) -> list[Run]:
-    """Those promoted before `baseline`, back to the last waiver, which accepted its own level.
-
-    The further back they lie, the more thinly they are picked, so a long history stays cheap.
-    """
+    """Those promoted before `baseline`, back to the last waiver, which accepted its own level."""
     log = promotions(connection, baseline.suite_key)
-    keys = [row.run_key for row in log]
+    latest = superseded(connection, baseline.suite_key)
+    keys = [latest.get(row.run_key, row.run_key) for row in log]
     if baseline.key not in keys:
         return []
     end = len(keys) - 1 - keys[::-1].index(baseline.key)
     start = max((at for at in range(end + 1) if log[at].grounds == "waiver"), default=0)
-    steps = {round(1.5**power) for power in range(30)} | {end - start}
-    runs = (
-        run_by_key(connection, keys[end - back])
-        for back in sorted(steps)
-        if 0 < back <= end - start
-    )
+    runs = (run_by_key(connection, keys[end - back]) for back in steps_back(end - start))
     return [
         run for run in runs if run and run != baseline and _is_comparable(run, baseline, policy)
     ]
+
+
+def steps_back(most: int) -> list[int]:
+    """1, 2, 3, 5, 8, 11 and so on, and the last: ever fewer, so that a long history stays cheap."""
+    steps = {round(1.5**power) for power in range(30)} | {most}
+    return sorted(step for step in steps if 0 < step <= most)
 
 
 def _is_comparable(run: Run, baseline: Run, policy: Policy) -> bool:

@@ -28,12 +28,14 @@ def read_comparison(
     runs = [candidate, baseline] if baseline else [candidate]
     older = older or pinned_anchors(connection, version.suite_key, policy)
     rows = read_runs(connection, [*runs, *older], cases, ordered=policy.knows_noise)
+    for run in runs:
+        rows[run.key] = replace(rows[run.key], trial_numbers=trial_numbers(connection, run, cases))
     leaks = forbidden_documents(connection, [candidate.key], cases, version.key)
     worded = wordings(connection, [version.key, *(run.version_key for run in (*runs, *older))])
     revised = [revised_between(worded[run.version_key], worded[version.key]) for run in runs]
     return Comparison(
         cases.cases,
-        replace(rows[candidate.key], trial_numbers=trial_numbers(connection, candidate, cases)),
+        rows[candidate.key],
         rows[baseline.key] if baseline else None,
         frozenset(case for _, case in leaks),
         revised_since_candidate=revised[0],

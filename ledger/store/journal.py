@@ -5,7 +5,7 @@ import os
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from ledger.model.digests import digest_of
 from ledger.model.listings import JournalEntry
@@ -65,3 +65,9 @@ def subjects_before(connection: Connection, action: Action, suite: str, number: 
     entry = t.journal.c
     query = select(entry.subject).where(entry.action == action, entry.suite == suite)
     return set(connection.scalars(query.where(entry.id < number)))
+
+
+def last_entry(connection: Connection, action: Action, suite: str) -> int:
+    """Its number; 0 if there is none."""
+    entry = t.journal.c
+    return connection.scalar(select(func.max(entry.id)).filter_by(action=action, suite=suite)) or 0

@@ -29,15 +29,6 @@ def result_statuses(connection: Connection, run: Run) -> dict[tuple[str, int], S
     return {(case, trial): status for case, trial, status in connection.execute(query)}
 
 
-def same_results(connection: Connection, one: Run, other: Run) -> bool:
-    """Whether the runs share a trial, and all that they share have the same seals."""
-    ours, theirs = t.result.c, t.result.alias().c
-    shared = select(ours.case_id).where(ours.run_id == one.key, theirs.run_id == other.key)
-    shared = shared.where(theirs.case_id == ours.case_id, theirs.trial == ours.trial).limit(1)
-    differs = connection.scalar(shared.where(ours.seal != theirs.seal))
-    return differs is None and connection.scalar(shared) is not None
-
-
 def rehash(connection: Connection, run: Run) -> tuple[list[bytes], dict[str, str]]:
     """Each result's hash as its rows are now; and by case id, the part that was altered."""
     hashes, altered = [], {}

@@ -73,6 +73,7 @@ def test_the_demo_tells_its_story_and_leaves_nothing(cli, monkeypatch):
     assert all(
         word in done.out for word in ("BLOCK", "PASS", "synthetic", "regressed in", "IDENTICAL")
     )
+    assert re.findall(r"(\w+) for the run", done.out) == ["UNDECIDED", "PASS", "BLOCK"]
     assert not list(Path().iterdir())
 
 

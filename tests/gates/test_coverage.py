@@ -73,7 +73,7 @@ def errored(count, of):
 def test_one_paired_case_in_a_hundred_gives_no_verdict_unless_the_policy_says_so(book):
     candidate = scores(*[0] * 99, 1)
     message, policy = advice(book, errored(99, 100), candidate)
-    assert "score could be judged on only 1 of 100 cases, and the policy needs 50%" in message
+    assert "mean-holds:score could judge only 1 of 100 cases, and the policy needs 50%" in message
     assert book.gate("pr", baseline="main", policy=policy).passed
 
 
@@ -170,7 +170,8 @@ def trials(**numbers):
         (trials(a="123", b="123", c="123"), trials(a="2", b="2", c="2"), []),
         (trials(a="1", b="1", c="1"), trials(a="123", b="1", c="1"), []),
         (trials(a="123", b="123", c="1"), trials(a="123", b="123", c="1"), []),
-        (trials(a="12", b="12", c="12"), trials(a="12", b="34", c="56"), []),
+        (trials(a="123", b="123", c="123"), trials(a="1", b="2", c="3"), ["b", "c"]),
+        (trials(a="12", b="34", c="56"), trials(a="12", b="34", c="56"), []),
     ],
 )
 def test_a_case_that_lacks_trials_is_unmeasured(book, before, after, short):
@@ -199,6 +200,7 @@ def test_an_unmeasured_trial_is_excused_and_the_rest_are_judged(lite, unmeasured
     [
         (scores(0.9, 0.95), scores(12, 8)),
         (scores(12, 8), scores(0.9, 0.95)),
+        (scores(-1.2, 0.9), scores(10, 20)),
         (scores(1, 0, 1), scores(2, 1, 3)),
         (scores(0.9, 0.9, 0.9), scores(0.1, 0.1, 85)),
         (scores(4, 5, 5), scores(40, 20, 60)),
@@ -220,7 +222,8 @@ def test_seconds_in_place_of_milliseconds_give_no_verdict(lite):
     ("before", "after", "passes"),
     [
         (scores(0.05, 0.1), scores(0.95, 1), True),
-        (scores(0, 0), scores(1, 1), True),
+        (scores(0, 0), scores(70, 90), True),
+        (scores(1, 1), scores(4, 5), True),
         (scores(1, 2), scores(9, 10), True),
         (scores(8, 9), scores(11, 14), True),
         (scores(15, 20), scores(95, 100), True),
@@ -239,9 +242,12 @@ def test_a_value_outside_a_declared_scale_gives_no_verdict(lite):
         gated(lite, scores(4, 4), scores(4, 7), policy=default_with("scale = { Score = [1, 5] }"))
 
 
-@pytest.mark.parametrize("line", ["scale = 5", "scale = { score = [5, 1] }", "min_paired = 50"])
+@pytest.mark.parametrize(
+    "line",
+    ["scale = 5", "scale = { score = [5, 1] }", "min_paired = 50", "scale = { scroe = [0, 1] }"],
+)
 def test_a_bad_coverage_setting_is_refused(lite, line):
-    with refused("policy.toml", line.split()[0]):
+    with refused("policy", line.split()[0]):
         gated(lite, scores(1), scores(1), policy=default_with(line))
 
 
@@ -330,3 +336,38 @@ def test_a_policy_can_cap_how_often_the_holdout_is_judged(book):
     book.add_cases(write("cases.csv", "id,role\nh,replay\nnew,holdout\n"))
     book.ingest(write_scores("r4", a=1, h=1, new=1))
     assert "judged 1 time," in " ".join(book.gate("r4").disclosures)
+
+
+def test_one_trial_off_the_scale_cannot_hide_in_a_mean_or_beside_a_blank(lite):
+    before = "id,trial,score / a,1,0.9 / a,2,0.9 / b,1,0.9 / b,2,0.9"
+    policy = write_gate(kind='"gain"', unmeasured='"exclude"')
+    with refused("scale of score", "0.5 to 12"):
+        gated(lite, before, "id,trial,score / a,1,12 / a,2, / b,1,0.5 / b,2,0.5", policy=policy)
+    with refused("outside the policy's scale"):
+        after = "id,trial,score / a,1,0 / a,2,1.9 / b,1,1 / b,2,1"
+        gated(lite, before, after, policy=default_with("scale = { score = [0, 1] }"))
+
+
+def test_a_gated_slice_cannot_go_unjudged_in_silence(lite):
+    before = "id,tags,score / a,lang=de, / b,lang=de, / c,lang=en,1 / d,lang=en,1 / e,lang=en,1"
+    after = "id,score / a,0 / b,0 / c,1 / d,1 / e,1"
+    gate = '[[gate]]\nid = "g"\nkind = "gain"\nif_empty = "skip"\n'
+    decision = gated(lite, before, after, policy=default_with(gate + 'per = "lang"'))
+    assert decision.coverage.alerts == ["No case could be judged in these groups: de in g:score."]
+    with refused("g:score could judge only 0 of 2"):
+        gated(lite, before, after, policy=default_with(gate + 'where = { lang = "de" }'))
+
+
+def test_a_pass_on_signals_alone_says_so_first(lite):
+    run = "id,responseMode / a,answer"
+    assert "No score was judged" in gated(lite, run, run).coverage.alerts[0]
+
+
+@pytest.mark.parametrize(("column", "value"), [("tenant", "acme"), ("expectedRoute", "faq")])
+def test_a_scorers_metric_that_neither_run_can_measure_is_named_and_does_not_block(
+    lite, column, value
+):
+    run = f"id,{column},recall / a,{value},1"
+    decision = gated(lite, run, run)
+    assert decision.passed
+    assert "neither run records what they need" in decision.coverage.alerts[0]

@@ -129,9 +129,12 @@ def general_oracle(keys, lower, critical, before, after):
     stand_in = keys.get("unmeasured")
 
     def value(trials):
-        if None in trials:
-            return stand_in if isinstance(stand_in, int) else None
-        return sum(map(Fraction, trials)) / len(trials)
+        known = [score for score in trials if score is not None]
+        if isinstance(stand_in, int):
+            known += [stand_in] * (len(trials) - len(known))
+        if not known or (stand_in is None and len(known) < len(trials)):
+            return None
+        return sum(map(Fraction, known)) / len(known)
 
     pairs = [(flag, value(b), value(a)) for flag, b, a in zip(critical, before, after, strict=True)]
     if stand_in is None and any(new is None for _, _, new in pairs):
@@ -164,9 +167,9 @@ def test_general_gates_agree_with_the_oracle_over_trials_gaps_and_directions():
         critical = [rng.random() < 0.3 for _ in range(4)]
         runs = {}
         for name in ("old", "new"):
+            count = rng.randint(1, 3)
             runs[name] = [
-                rng.choices([None, 0, 0.25, 0.5, 1], [1, 5, 5, 5, 5], k=rng.randint(1, 3))
-                for _ in critical
+                rng.choices([None, 0, 0.25, 0.5, 1], [1, 5, 5, 5, 5], k=count) for _ in critical
             ]
             rows = [
                 {"id": case, "trial": trial, "critical": critical[case], "score": score}
@@ -186,7 +189,9 @@ def test_general_gates_agree_with_the_oracle_over_trials_gaps_and_directions():
             ]
         ) | rng.choice([{}, {"unmeasured": 0}, {"unmeasured": '"exclude"'}])
         try:
-            passed = book.gate("new", baseline="old", policy=write_gate(**keys)).passed
+            passed = book.gate(
+                "new", baseline="old", policy=write_gate(top="min_paired = 0", **keys)
+            ).passed
         except LedgerError:
             passed = None
         assert passed == general_oracle(keys, lower, critical, runs["old"], runs["new"]), seed

@@ -21,6 +21,7 @@ def open_to(*roles):
         ({"retrieved": [BARE], "tenant_id": "acme"}, None),
         ({"tenant_id": "acme"}, None),
         ({"retrieved": [OWN], "contextDocumentIds": ["x", "z"]}, None),
+        ({"retrieved": [OWN], "citationDocumentIds": ["z"]}, None),
         ({"retrieved": [], "tenant_id": "acme"}, 1),
         ({"retrieved": [BARE, {"id": "z", "metadata": {"tenant_id": "other"}}]}, 0),
         ({"retrieved": [OWN], "user_role": "admin"}, 0),
@@ -52,3 +53,11 @@ def test_a_run_scored_by_the_first_version_is_still_a_baseline(lite, monkeypatch
         lite.gate("old", baseline="new")
     lite.ingest("old.jsonl")
     assert lite.gate("old", baseline="new").passed
+
+
+def test_a_decision_says_first_that_isolation_was_not_checked(lite):
+    lite.add_cases(
+        write_rows("cases.jsonl", CASE | {"critical": False, "expectedKeywords": ["yes"]})
+    )
+    lite.ingest(write_rows("pr.jsonl", {"id": "a", "answer": "Yes.", "retrieved": [BARE]}))
+    assert "Isolation was not checked" in lite.gate("pr", policy="rag").coverage.alerts[0]

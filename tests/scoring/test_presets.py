@@ -13,10 +13,16 @@ CASE = {
     "expectedEffectiveSource": "pay",
     "expectedPromptProfile": "plain",
 }
+
+
+def owned(*names):
+    return [{"id": name, "metadata": {"tenant_id": "acme"}} for name in names]
+
+
 GOOD = {
     "answer": "a fee",
     "responseMode": "answer",
-    "retrieved": ["fees.md"],
+    "retrieved": owned("fees.md"),
     "hitType": "faq_direct",
     "effectiveSource": "pay",
     "promptProfile": "plain",
@@ -47,7 +53,7 @@ def blocking(lite, policy, **options):
         ({"hitType": "rag"}, 3, {"hit_type_accuracy", "faq_direct_accuracy"}),
         ({"effectiveSource": "it"}, 3, {"source_inference_accuracy"}),
         ({"promptProfile": "strict"}, 3, {"prompt_profile_accuracy"}),
-        ({"retrieved": ["a", "b", "c", "d", "fees.md"]}, 5, {"mrr"}),
+        ({"retrieved": owned("a", "b", "c", "d", "fees.md")}, 5, {"mrr"}),
         ({"scenarioId": "it"}, 0, {"scenario_isolation_accuracy"}),
         ({"tenantId": "other"}, 0, {"scope_match"}),
         ({"elapsedMs": 599_100}, 1, {"avg_elapsed_ms"}),
@@ -92,7 +98,7 @@ def test_the_hard_gates_hold_and_judged_scores_do_not_block(lite, policy):
         scores = {"faithfulness": judged, "answer_confidence": {"score": judged}}
         store(
             lite,
-            ({"critical": True}, scores | {"retrieved": source}),
+            ({"critical": True}, scores | {"retrieved": owned(*source)}),
             ({"allowedDocumentIds": ["other"]}, scores),
             ({"requiredMode": "abstain"}, scores),
             name=name,
@@ -168,9 +174,10 @@ def test_rag_gates_retrieval_where_cases_name_only_their_relevant_documents(lite
     assert blocking(lite, "rag") == {"recall_at_k:documents", "mrr:documents"}
 
 
-def test_a_pass_on_errors_alone_says_so(lite):
+def test_errors_alone_earn_no_pass(lite):
     lite.ingest(write_rows("run.jsonl", {"id": "a", "score": 0}))
-    assert any("Only errors were judged" in w for w in lite.gate("run", policy="rag").warnings)
+    with refused("none of what the policy is for"):
+        lite.gate("run", policy="rag")
 
 
 def test_a_run_scored_for_another_tenant_gets_no_verdict(lite):

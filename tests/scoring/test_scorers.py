@@ -120,10 +120,9 @@ def test_scenario_isolation(score, result, match):
 def test_a_foreign_or_stale_document_is_named(score, field):
     case = {"tenant_id": "ours", "dataset_id": "ours", "visibility": "ours"}
     facts = {"knowledgeSnapshot": "ours"}
-    assert (
-        score(case, {"retrieved": items({field: "ours"})}, facts=facts).scores["scope_match"] == 1
-    )
-    result = score(case, {"retrieved": items({field: "ours"}, {field: "theirs"})}, facts=facts)
+    own = case | {field: "ours"}
+    assert score(case, {"retrieved": items(own)}, facts=facts).scores["scope_match"] == 1
+    result = score(case, {"retrieved": items(own, own | {field: "theirs"})}, facts=facts)
     assert result.scores["scope_match"] == 0
     assert result.evidence[0].text.startswith("d2 has ")
 

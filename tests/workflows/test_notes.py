@@ -8,9 +8,13 @@ import re
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from ledger import render
 from ledger.cli import cli as root
+from ledger.formats.detect import read_content
+from ledger.formats.parsing.source import Source
+from ledger.workflows.ingest import files
 from tests.support import ROOT
 
 FEATURES = "workflows", "audit", "collect", "cycle", "drafts"
@@ -108,10 +112,12 @@ def test_no_text_hides_an_error_beside_every_status(lite):
     assert "secret" not in render(history, "json", text=False)
 
 
-def test_no_text_hides_why_a_run_was_incomplete(lite):
+def test_no_text_hides_why_a_run_was_incomplete(lite, monkeypatch):
     Path("run.csv").write_text("id,score\na,1\n")
     Path("policy.toml").write_text('[[gate]]\nid = "floor"\nkind = "limit"\nmin = 0\n')
-    lite.ingest("run.csv", facts={"incomplete": "secret"})
+    (file,) = read_content(Source("run.csv"))
+    monkeypatch.setattr(files, "read_content", lambda _: [replace(file, incomplete="secret")])
+    lite.ingest("run.csv", partial=True)
     decision = lite.gate("run", policy="policy.toml")
     assert decision.warnings == ["Run run was stored incomplete: secret."]
     hidden = json.loads(render(decision, "json", text=False))

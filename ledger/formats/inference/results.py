@@ -15,6 +15,7 @@ from ledger.model import metrics
 from ledger.model import vocabulary as known
 from ledger.model.cases import REFERENCE_ANSWERS, is_prose
 from ledger.model.names import fold, listed, snake
+from ledger.model.names import words as words_of
 from ledger.model.notes import WARNING, Note
 
 GRADES = "its values are grades"
@@ -261,6 +262,9 @@ def _ask_for_grades(columns: Columns, header: str, name: str, words: list[str]) 
     raise columns.layout.source.error(asked)
 
 
+_NO_LABELS = {"source", "sources", "keyword", "keywords", "doc", "docs", "ids", "contexts"}
+
+
 def _drop_idle_expectations(columns: Columns) -> None:
     """An expectation that nothing in the file can be held to would block the run for ever."""
     if any(map(columns.own, ("gradingNotes", "relevantDocumentIds", "expectedSourceContains"))):
@@ -274,7 +278,9 @@ def _drop_idle_expectations(columns: Columns) -> None:
         label, found = fold(header).removeprefix(EXPECTED), columns.values[header]
         is_answered = label in names or (label in REFERENCE_ANSWERS and has_own_answer)
         is_answered |= label == "responsemode" and columns.has("responseMode")
-        if not is_answered or any(isinstance(cell, list) for cell in found):
+        # An expected label such as a route stays one, since gates slice by it.
+        is_label = label not in REFERENCE_ANSWERS and not _NO_LABELS.intersection(words_of(header))
+        if not (is_answered or is_label) or any(isinstance(cell, list) for cell in found):
             idle.append(header)
     for header in idle:
         if not columns.survey.is_object(header):

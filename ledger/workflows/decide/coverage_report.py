@@ -11,6 +11,7 @@ from ledger.gates.editions import edition_numbered
 from ledger.model.assessment import Assessment, Coverage, Totals
 from ledger.model.decision import CoverageReport, CoveredMetric
 from ledger.model.errors import LedgerError
+from ledger.model.metrics import SIGNALS
 from ledger.model.names import counted, listed
 from ledger.model.numbers import from_units, plain, shown, span_text
 from ledger.model.policy import Policy
@@ -83,6 +84,14 @@ def _alerts(coverage: Coverage, assessment: Assessment, policy: Policy) -> Itera
             sums = Fraction(holdout.baseline or 0), holdout.candidate
             then, now = (shown(from_units(total / holdout.count)) for total in sums)
             yield f"On the holdout cases {name} went from {then} to {now}; the pooled mean held."
+    if coverage.metrics and coverage.metrics.keys() <= set(SIGNALS):
+        yield "No score was judged, only how often answers cite or abstain."
+    if groups := coverage.unjudged_groups:
+        yield f"No case could be judged in these groups: {listed(groups, 5)}."
+    if idle := coverage.never_measured:
+        yield f"Not judged, since neither run records what they need: {listed(idle, 5)}."
+    if coverage.scope_unchecked:
+        yield "Isolation was not checked: the cases have tenants, but no source says whose it is."
     if stuck := coverage.critical_at_zero:
         yield f"Critical, and at 0 in both runs, so that no drop can show: {listed(stuck, 5)}."
     if short := coverage.missing_trials:

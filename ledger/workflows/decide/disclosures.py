@@ -9,7 +9,7 @@ from ledger.model.decision import Provenance
 from ledger.model.names import counted, listed
 from ledger.model.notes import MAY_BE_NOISE, THIN_BASELINE, Note
 from ledger.model.policy import Policy
-from ledger.model.runs import CHANGED_INPUTS, INCOMPLETE, STRICTER_SCORERS
+from ledger.model.runs import CHANGED_INPUTS, INCOMPLETE
 from ledger.store.cases import former_roles
 from ledger.store.database import Connection
 from ledger.store.decisions import DecisionRow, Pins, decisions_in, holdout_uses
@@ -42,8 +42,6 @@ def warnings(
             yield Note(f"Run {run.name} was stored incomplete", f"{why}.")
         if changed := run.facts.get(CHANGED_INPUTS):
             yield f"Run {run.name} asked other questions than the suite's under the ids {changed}."
-    if older := sorted({*provenance.candidate.scorers.values()} & STRICTER_SCORERS.keys()):
-        yield f"The candidate was scored by {listed(older)}; a stricter version scores new runs."
     yield from _noise_advice(assessment, policy)
     for fit in fits:
         if fit.judge_version is None and (judge := provenance.candidate.contract["judgeVersion"]):

@@ -26,11 +26,11 @@ from ledger.model.decision import (
     SliceReport,
 )
 from ledger.model.metrics import slowest_stage
-from ledger.model.notes import replay_command
+from ledger.model.notes import older_scorer, replay_command
 from ledger.model.numbers import from_units, plain
 from ledger.model.options import Detail
 from ledger.model.policy import Policy
-from ledger.model.runs import Run
+from ledger.model.runs import STRICTER_SCORERS, Run
 from ledger.store import journal
 from ledger.store.baselines import promotion_log
 from ledger.store.calibrations import read_calibration
@@ -59,6 +59,8 @@ def explain(connection: Connection, row: DecisionRow, detail: Detail) -> Decisio
     coverage = coverage_report(coverage_of(connection, pins, assessment), assessment, policy)
     cases, omitted = case_reports(connection, pins, assessment, detail)
     provenance = _provenance(connection, row, pins, assessment)
+    if older := sorted({*provenance.candidate.scorers.values()} & STRICTER_SCORERS.keys()):
+        coverage = replace(coverage, alerts=[*coverage.alerts, older_scorer(older)])
     calibrations = _calibrations(connection, pins, policy)
     return Decision(
         row.id,

@@ -1,7 +1,5 @@
 """`gate`: decides on a run, and stores the decision."""
 
-from collections.abc import Mapping
-
 from msgspec.structs import replace
 
 from ledger.formats.policy import overridden
@@ -77,14 +75,12 @@ def derive_decision(
     candidate: Run,
     baseline: Run | None,
     named: NamedPolicy,
-    directions: Mapping[str, bool] | None = None,
 ) -> NewDecision:
-    """`directions` stand in for those that the suite was told."""
-    drifts = baseline and any(gate.against == "older" for gate in named.policy.gates)
+    drifts = any(gate.against == "older" for gate in named.policy.gates)
     older = older_baselines(connection, baseline, named.policy) if baseline and drifts else []
     older = [run for run in older if run != candidate]
     comparison = read_comparison(connection, version, candidate, baseline, named.policy, older)
-    declared = declared_directions(connection, suite.key) | dict(directions or {})
+    declared = declared_directions(connection, suite.key)
     policy = resolve(named.policy, comparison, declared)
     anchors = {gate.anchor: comparison.anchors[gate.anchor] for gate in policy.gates if gate.anchor}
     comparison = replace(comparison, anchors=anchors)

@@ -5,14 +5,14 @@ from typing import get_args
 from ledger.gates.slices import reader
 from ledger.model.cases import ROLES, Mode
 from ledger.model.errors import LedgerError, Problems
-from ledger.model.names import counted, fold, listed, suggest
+from ledger.model.names import counted, fold, listed, spelled_as, suggest
 from ledger.model.policy import Policy
 from ledger.model.rows import Comparison
 from ledger.scoring import isolation
 from ledger.store.cases import read_cases, reflagged
 from ledger.store.database import Connection
 from ledger.store.decisions import Pins, holdout_uses
-from ledger.store.suites import Version, version_by_key
+from ledger.store.suites import Version, metric_keys, version_by_key
 
 # Values that are no slip, even while no case has them.
 _ALWAYS_KNOWN = {"role": ROLES, "critical": ("true", "false"), "requiredmode": get_args(Mode)}
@@ -23,6 +23,7 @@ def require_gateable(
 ) -> None:
     _require_fitting_calibrations(comparison, policy)
     _require_spelled_right(comparison, policy)
+    _require_known_metrics(connection, version, policy)
     _require_same_scopes(connection, comparison, version)
 
 
@@ -38,6 +39,14 @@ def require_holdout_unspent(connection: Connection, pins: Pins, digest: str) -> 
             f"the policy says max_holdout_uses = {most}. Move them to replay and write new "
             "holdout cases, or raise the limit"
         )
+
+
+def _require_known_metrics(connection: Connection, version: Version, policy: Policy) -> None:
+    known, problems = metric_keys(connection, version.suite_key), Problems("the policy")
+    for key, names in (("scale", policy.scale), ("optional_metrics", policy.optional_metrics)):
+        for name in (name for name in names if not spelled_as(name, known)):
+            problems.add(key, f"no run has the metric {name!r}{suggest(name, known)}")
+    problems.raise_any()
 
 
 def _require_spelled_right(comparison: Comparison, policy: Policy) -> None:

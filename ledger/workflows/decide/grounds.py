@@ -1,17 +1,15 @@
 """Whether a run has earned its promotion and, if not, which block a waiver would override."""
 
-from collections.abc import Iterator
-
 from msgspec.structs import replace
 
-from ledger.formats.policy import load_policy
+from ledger.model.assessment import GateOutcome
 from ledger.model.cases import RELEASE_ROLES
 from ledger.model.errors import LedgerError
 from ledger.model.names import listed
 from ledger.model.notes import gate_command
 from ledger.model.record import Record
 from ledger.model.runs import Run
-from ledger.store.cases import member_roles, reflagged, revised_between, wordings
+from ledger.store.cases import member_roles
 from ledger.store.database import Connection
 from ledger.store.decisions import (
     DecisionRow,
@@ -20,18 +18,18 @@ from ledger.store.decisions import (
     read_assessment,
     read_pins,
 )
-from ledger.store.policies import policy_at, suite_policy
+from ledger.store.policies import suite_policy
 from ledger.store.repeats import chain_of
-from ledger.store.results import result_statuses, same_results
-from ledger.store.runs import runs_in
+from ledger.store.results import result_statuses
 from ledger.store.suites import Suite, version_by_key
 from ledger.workflows.decide.gate import derive_decision
+from ledger.workflows.decide.loosening import loosened
 from ledger.workflows.decide.policies import own_policy
-from ledger.workflows.workspace import is_audit, version_to_gate
+from ledger.workflows.workspace import version_to_gate
 
 
 class Claim(Record, frozen=True):
-    # The pass that earns the promotion or, with an objection, the block that stands against it.
+    # The pass that earns the promotion, or else the block that a waiver would override.
     decision: DecisionRow | None = None
     objection: str | None = None
 
@@ -57,19 +55,20 @@ def claim_of(connection: Connection, suite: Suite, run: Run, current: Run | None
         # A first baseline needs no pass, but one that failed on its own merits needs a waiver.
         if direct and own[-1] in direct and suite_policy(connection, suite.key):
             return Claim(block, f"decision {direct[-1].id} blocked it")
-        return Claim()
+        return Claim(block)
     stored = _stored(connection, own, new)
     if new.assessment.verdict == "PASS":
-        loosened = next(_loosened(connection, made, new), None)
-        if loosened or stored or current is None:
-            return loosened or Claim(stored)
+        for row, blocks_still in loosened(connection, made, own, new):
+            return Claim(row, _rests_on_a_change(row, blocks_still))
+        if stored or current is None:
+            return Claim(stored)
         return Claim(
             block,
             f"it has no pass against {current.label!r} under the suite's policy ({policy.name}) "
             f"and current cases. Run `{gate_command(run.pinned, current.pinned)}` first",
         )
     if current is None and all(row.baseline_key for row in own):
-        return Claim()
+        return Claim(block)
     gates = listed([gate.id for gate in new.assessment.gates if gate.blocks])
     return Claim(stored or block, f"the suite's policy ({policy.name}) blocks it on {gates}")
 
@@ -102,50 +101,10 @@ def _stored(
     return None
 
 
-def _loosened(connection: Connection, made: list[DecisionRow], new: NewDecision) -> Iterator[Claim]:
-    """The blocks whose cases, policy and directions would still block the run that now passes.
-
-    A block counts if it was on this name, or on the same results under another.
-    """
-    suite, run, policy = new.pins.suite, new.pins.candidate, new.pins.policy.policy
-    runs, own = (
-        {one.key: one for one in runs_in(connection, [suite.key])},
-        own_policy(connection, suite),
+def _rests_on_a_change(block: DecisionRow, gates: list[GateOutcome]) -> str:
+    cases = sorted({case for gate in gates for case in gate.violating})
+    where = listed([gate.id for gate in gates], 3) + (f" ({listed(cases, 3)})" if cases else "")
+    return (
+        f"under the rules that decision {block.id} blocked by, it fails {where}. It passes only "
+        "because the cases, the policy or a metric's direction were changed since"
     )
-    tried = [(new.pins.version, own.policy, policy.lower_is_better)]
-    for row in (row for row in reversed(made) if row.verdict == "BLOCK"):
-        blocked = runs[row.candidate_key]
-        if blocked.name != run.name and not same_results(connection, blocked, run):
-            continue
-        then = read_pins(connection, row)
-        version = new.pins.version if is_audit(connection, run) else then.version
-        named = policy_at(connection, suite, row.last_entry) or load_policy("default")
-        was_lower = then.policy.policy.lower_is_better
-        directions = {
-            name: was_lower.get(name, now) for name, now in policy.lower_is_better.items()
-        }
-        if (rules := (version, named.policy, directions)) in tried:
-            continue
-        tried.append(rules)
-        try:
-            again = derive_decision(
-                connection, suite, version, run, new.pins.baseline, named, directions
-            )
-            gates = [gate for gate in again.assessment.gates if gate.blocks]
-        except LedgerError:  # The run does not answer the cases as they were then.
-            gates = [gate for gate in read_assessment(connection, row).gates if gate.blocks]
-            changed = _changed_cases(connection, version.key, new.pins.version.key)
-            gates = [gate for gate in gates if not changed.isdisjoint(gate.violating)]
-        if gates:
-            cases = sorted({case for gate in gates for case in gate.violating})
-            yield Claim(
-                row,
-                f"decision {row.id} blocked it on {listed([gate.id for gate in gates], 3)} "
-                f"({listed(cases, 3)}), and it passes only because the cases, the policy or a "
-                "metric's direction were changed since",
-            )
-
-
-def _changed_cases(connection: Connection, then: int, now: int) -> set[str]:
-    worded = wordings(connection, [then, now])
-    return {*reflagged(connection, then, now), *revised_between(worded[then], worded[now])}

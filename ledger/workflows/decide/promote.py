@@ -30,7 +30,12 @@ def promote(workspace: Workspace, name: str, reason: str | None = None) -> Promo
                     f"{run.label!r} cannot become the baseline: {claim.objection}. "
                     "To promote it all the same, give a --reason, which is kept as a waiver"
                 )
-            write_promotion(connection, run, claim.decision.key if claim.decision else None, reason)
+            named = (
+                claim.decision
+                if claim.decision and (reason or claim.decision.verdict == "PASS")
+                else None
+            )
+            write_promotion(connection, run, named.key if named else None, reason)
             made = decisions_in(connection, [suite.key])
             latest = next((row for row in reversed(made) if row.candidate_key == run.key), None)
             if latest and latest.verdict == "BLOCK":

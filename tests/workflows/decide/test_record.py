@@ -71,7 +71,7 @@ LOOSENINGS = {
 def test_a_pass_that_rests_on_loosening_needs_a_reason(book, blocked, loosen):
     loosen(book)
     assert book.gate("pr").passed
-    with refused(f"decision {blocked.decision_id} blocked it", "critical-cases-hold", "--reason"):
+    with refused(f"decision {blocked.decision_id} blocked", "critical-cases-hold", "--reason"):
         book.promote("pr")
     promotion = book.promote("pr", reason="the case was wrong")
     assert (promotion.waiver, promotion.decision_id) == (True, blocked.decision_id)
@@ -85,7 +85,7 @@ def test_ingesting_the_results_again_does_not_clear_the_block(lite, name, retire
     lite.promote("main")
     lite.gate("pr")
     lite.retire_cases("a") if retire else make_not_critical(lite)
-    lite.ingest(write_scores(name, b=0.9, **({} if retire else {"a": 0.8})))
+    lite.ingest(write_scores(name, b=0.91, **({} if retire else {"a": 0.8})))
     assert lite.gate(name).passed
     with refused("passes only because"):
         lite.promote(name)
@@ -258,3 +258,32 @@ def test_an_extension_keeps_the_graders_reasons(book):
     )
     (item,) = book.run("pr").results[0].evidence
     assert (item.metric, item.kind, item.text) == ("judge", "judge_reason", "It is curt")
+
+
+def test_retiring_another_case_does_not_hide_a_loosened_policy(lite):
+    lite.ingest(write_scores("main", a=0.9, b=0.5), write_scores("pr", a=0.1, b=0.5))
+    lite.promote("main")
+    lite.gate("pr")
+    lite.retire_cases("b")
+    lite.ingest(write_gate(kind='"gain"', min=-1), write_scores("pr", a=0.1))
+    assert lite.gate("pr").passed
+    with refused("passes only because", "mean-holds"):
+        lite.promote("pr")
+
+
+def test_a_retired_case_that_the_fix_outweighs_needs_no_reason(lite):
+    lite.ingest(write_scores("main", a=0.9, b=0.5), write_scores("pr", a=0.1, b=0.49))
+    lite.promote("main")
+    lite.gate("pr")
+    lite.retire_cases("b")
+    lite.ingest(write_scores("pr", a=1))
+    lite.gate("pr")
+    assert not lite.promote("pr").waiver
+
+
+def test_a_block_is_spent_once_a_promotion_has_followed_it(book, blocked):
+    book.promote("pr", reason="accepted")
+    book.retire_cases("a")
+    book.ingest(write_scores("pr", b=0.9, c=0.5))
+    book.gate("pr")
+    assert not book.promote("pr").waiver

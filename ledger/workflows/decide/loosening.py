@@ -1,0 +1,102 @@
+"""Whether a pass rests on loosening the cases, policy or directions that had blocked."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from ledger.formats.policy import load_policy
+from ledger.gates.decide import decide
+from ledger.gates.measures import reworded
+from ledger.gates.resolve import resolve
+from ledger.model.assessment import GateOutcome
+from ledger.model.errors import LedgerError
+from ledger.model.policy import Policy
+from ledger.model.rows import Comparison
+from ledger.model.runs import Run
+from ledger.store import journal
+from ledger.store.comparisons import read_comparison
+from ledger.store.database import Connection
+from ledger.store.decisions import DecisionRow, NewDecision, read_assessment, read_pins
+from ledger.store.policies import policy_at
+from ledger.store.suites import Version, declared_directions
+from ledger.workflows.decide.policies import own_policy
+from ledger.workflows.workspace import is_audit
+
+T = TypeVar("T")
+
+
+def loosened(
+    connection: Connection,
+    made: Sequence[DecisionRow],
+    own: Sequence[DecisionRow],
+    new: NewDecision,
+) -> Iterator[tuple[DecisionRow, list[GateOutcome]]]:
+    """The blocks whose rules would still block the run that now passes, each with those gates.
+
+    A block counts if it is one of the run's `own` or came after the last promotion, whatever its
+    run was called: a CI job gives every attempt a new name.
+    """
+    suite, run = new.pins.suite, new.pins.candidate
+    since = journal.last_entry(connection, "promotion", suite.name)
+    now = new.pins.policy.policy.lower_is_better
+    current = new.pins.version, own_policy(connection, suite).policy, now
+    for row in reversed(made):
+        if row.verdict != "BLOCK" or (row.last_entry < since and row not in own):
+            continue
+        then = read_pins(connection, row)
+        # Dropping a bad chunk is how an audit is mended, so its cases are always its own.
+        version = new.pins.version if is_audit(connection, run) else then.version
+        policy = (policy_at(connection, suite, row.last_entry) or load_policy("default")).policy
+        lower = {name: then.policy.policy.lower_is_better.get(name, now[name]) for name in now}
+        if (version, policy, lower) == current:
+            continue
+        turned = {name: low for name, low in lower.items() if low != now[name]}
+        blocked = [gate for gate in read_assessment(connection, row).gates if gate.blocks]
+        try:
+            gates = _blocks(connection, new, version, policy, turned, then.candidate)
+        except LedgerError:  # The old rules give no verdict, so only its own block can be held.
+            gates = blocked if row in own else []
+        if then.candidate.name != run.name:
+            gates = [gate for gate in gates if gate.id in {one.id for one in blocked}]
+        if gates:
+            yield row, gates
+
+
+def _blocks(
+    connection: Connection,
+    new: NewDecision,
+    version: Version,
+    policy: Policy,
+    directions: dict[str, bool],
+    blocked: Run,
+) -> list[GateOutcome]:
+    """The gates that block the run under other rules."""
+    rows = read_comparison(connection, version, new.pins.candidate, new.pins.baseline, policy)
+    if reworded(rows.revised_since_candidate) or () in rows.candidate.distinct:
+        rows = _completed(rows, read_comparison(connection, version, blocked, None, policy))
+    declared = declared_directions(connection, version.suite_key) | directions
+    return [gate for gate in decide(rows, resolve(policy, rows, declared)).gates if gate.blocks]
+
+
+def _completed(rows: Comparison, blocked: Comparison) -> Comparison:
+    """A case that was retired or reworded since counts as it last was, in the blocked run."""
+    ours, theirs, stale = rows.candidate, blocked.candidate, reworded(rows.revised_since_candidate)
+    pairs = zip(rows.cases, ours.outlines, strict=True)
+    gone = {case.id for case, trials in pairs if not trials or case.id in stale}
+
+    def merged(own: Sequence[T], other: Sequence[T]) -> list[T]:
+        return [(other if case.id in gone else own)[at] for at, case in enumerate(rows.cases)]
+
+    outlines, blank = merged(ours.outlines, theirs.outlines), [None] * len(rows.cases)
+    metrics = theirs.metrics | ours.metrics
+    candidate = replace(
+        ours,
+        metrics=metrics,
+        outlines=outlines,
+        distinct=list({id(trials): trials for trials in outlines}.values()),
+        scores={m: merged(ours.scores.get(m, blank), theirs.scores.get(m, blank)) for m in metrics},
+        trial_numbers=None,
+    )
+    leaks = (rows.leaks - gone) | (blocked.leaks & gone)
+    return replace(rows, candidate=candidate, leaks=leaks, revised_since_candidate={})
