@@ -148,6 +148,8 @@ class Collected(Record, frozen=True):
     seconds: float
     # Only a smoke run has these.
     exchanges: list[Exchange] = []
+    # As when the answers were added to the promoted run.
+    is_baseline: bool = False
 
     @property
     def asked(self) -> int:

@@ -21,6 +21,7 @@ from ledger.model.names import counted
 from ledger.model.notes import cut_at_token_limit, request_advice, scope_not_sent
 from ledger.model.record import Record
 from ledger.model.runs import Run, RunFile
+from ledger.store.baselines import promoted_run
 from ledger.store.database import Connection
 from ledger.store.suites import Suite, Version
 from ledger.workflows.ingest.admission import Admission
@@ -72,8 +73,9 @@ def stored_round(
         file = job.reader.read(replies, job.system)
         with job.workspace.database.write() as connection:
             stored, run = store(job, connection, file)
-            collected = replace(summary(job, run, replies, file, started), resumed=resumed)
-            yield connection, stored, collected
+            collected = summary(job, run, replies, file, started)
+            is_baseline = stored == promoted_run(connection, stored.suite_key)
+            yield connection, stored, replace(collected, resumed=resumed, is_baseline=is_baseline)
     except LedgerError as error:
         raise LedgerError(*error.problems, resume_advice(saved)) from None
 

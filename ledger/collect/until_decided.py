@@ -106,7 +106,13 @@ class _Rounds:
         return None
 
     def _gate(self, connection: Connection, run: Run) -> Decision:
-        return gate_run(connection, self._job.workspace, run, self._job.options, self._policy)
+        try:
+            return gate_run(connection, self._job.workspace, run, self._job.options, self._policy)
+        except LedgerError as error:
+            if self._job.target.earlier:
+                raise
+            fix = "without --until-decided, the answers are stored unjudged, as a first baseline is"
+            raise LedgerError(*error.problems, fix) from None
 
     def _next(self, run: Run, decision: Decision, saved: SavedReplies) -> list[Session]:
         self._job, self.decision = self._job.adding_to(run), decision

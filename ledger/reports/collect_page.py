@@ -48,6 +48,8 @@ def collect_page(collected: Collected) -> Page:
         rows = [(f.case_id, f.trial, f.status, f.error) for f in failures]
         page += [Heading("Failed"), Table(("case", "trial", "status", "error"), rows, most=20)]
     page.append(Paragraph(" ".join(directions([run]))))
+    if collected.is_baseline:
+        return [*page, Paragraph("It stays the baseline.")]
     return [*page, Command("Next", command_line("gate", label, collected.suite))]
 
 

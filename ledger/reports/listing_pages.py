@@ -178,7 +178,8 @@ def promotion_page(promotion: Promotion) -> Page:
 def promotions_page(promotions: Sequence[Promotion]) -> Page:
     rows = [(p.promoted_at, p.suite, p.run, grounds_text(p)) for p in promotions]
     table = Table(("when", "suite", "baseline", "grounds"), rows, most=MOST_ROWS, keep_last=True)
-    return [table if rows else Paragraph("No run has been promoted.")]
+    notes = [Paragraph(f"After {p.run} was promoted: {n}.") for p in promotions for n in p.notes]
+    return [table, *notes] if rows else [Paragraph("No run has been promoted.")]
 
 
 def journal_page(entries: Sequence[JournalEntry]) -> Page:

@@ -55,7 +55,7 @@ def promotion_log(connection: Connection, suite: Suite) -> list[Promotion]:
         waiver, at = row.grounds == "waiver", row.promoted_at
         log.append(Promotion(suite.name, label, previous, row.decision_id, row.reason, waiver, at))
     if log and (baseline := promoted_run(connection, suite.key)) and baseline.label != log[-1].run:
-        note = f"trials were added since, so the baseline is {baseline.label}"
+        note = f"trials were added to it, so the baseline is {baseline.label}"
         log[-1] = replace(log[-1], notes=[note])
     return log
 

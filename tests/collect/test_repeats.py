@@ -53,7 +53,7 @@ def test_repeat_asks_every_case_again(suite):
     book.collect("main", repeat=True, call=lambda _: "a fee")
     book.promote("main")
     done = book.collect("main", repeat=True, call=lambda _: "nothing", trials=2)
-    assert (done.answered, done.run.results, done.run.revision) == (4, 6, 2)
+    assert (done.answered, done.run.results, done.run.revision, done.is_baseline) == (4, 6, 2, True)
     assert [r.scores["keyword_coverage"] for r in book.run("main").results] == [1, 0, 0] * 2
     assert [run.revision for run in book.runs() if run.is_baseline] == [2]
     assert leftovers() == []
@@ -203,7 +203,7 @@ def test_a_decisions_retest_can_be_passed_as_it_is(noisy):
 
 def test_with_no_verdict_nothing_is_stored_and_the_answers_are_kept(suite):
     book, system = suite("a", "b"), System()
-    with refused("no run was stored; 2 answers saved"):
+    with refused("without --until-decided", "no run was stored; 2 answers saved"):
         book.collect("main", call=system, until_decided=True)
     assert book.runs() == []
     book.collect("main", call=system)

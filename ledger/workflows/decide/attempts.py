@@ -8,10 +8,22 @@ from ledger.store import journal
 from ledger.store.baselines import promotions
 from ledger.store.database import Connection
 from ledger.store.decisions import DecisionRow, Pins, undecided_decisions
-from ledger.store.repeats import Chain, added_trials, chains_in
+from ledger.store.repeats import Chain, added_trials, chains_in, superseded
 from ledger.store.runs import run_facts, runs_in
 
 _MOST_SHOWN = 5
+
+
+def looks(connection: Connection, rows: Sequence[DecisionRow], judging: Run) -> int:
+    """Counts these decisions, less each undecided one that a later round took up."""
+    undecided, fullest = undecided_decisions(connection), superseded(connection, judging.suite_key)
+    judged = {judging.key, *(row.candidate_key for row in rows)}
+
+    def was_taken_up(key: int) -> bool:
+        later = (other for other in judged if other > key)
+        return key in fullest and fullest[key] in (fullest.get(other, other) for other in later)
+
+    return sum(not (row.key in undecided and was_taken_up(row.candidate_key)) for row in rows)
 
 
 class Attempts:

@@ -13,7 +13,7 @@ from ledger.model.runs import CHANGED_INPUTS, INCOMPLETE
 from ledger.store.cases import former_roles
 from ledger.store.database import Connection
 from ledger.store.decisions import DecisionRow, Pins, decisions_in, holdout_uses
-from ledger.workflows.decide.attempts import Attempts
+from ledger.workflows.decide.attempts import Attempts, looks
 
 FEW_CLUSTERS = 20
 _LARGEST_FAIR_SHARE = 0.25
@@ -109,7 +109,8 @@ def disclosures(
     others = [other for other in decisions_in(connection, [pins.suite.key]) if other != row]
     earlier = [other for other in others if other.first_entry < row.last_entry]
     if row.judged_holdout:
-        times = sum(use.key <= row.key for use in holdout_uses(connection, pins.version) or ())
+        uses = [use for use in holdout_uses(connection, pins.version) or () if use.key <= row.key]
+        times = looks(connection, uses, pins.candidate)
         yield f"The holdout cases have been judged {counted(times, 'time')}, counting this one."
     if former := former_roles(connection, pins.version):
         were = [f"{case} ({role})" for case, role in sorted(former.items())]

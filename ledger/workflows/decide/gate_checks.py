@@ -13,6 +13,7 @@ from ledger.store.cases import read_cases, reflagged
 from ledger.store.database import Connection
 from ledger.store.decisions import Pins, holdout_uses
 from ledger.store.suites import Version, metric_keys, version_by_key
+from ledger.workflows.decide.attempts import looks
 
 # Values that are no slip, even while no case has them.
 _ALWAYS_KNOWN = {"role": ROLES, "critical": ("true", "false"), "requiredmode": get_args(Mode)}
@@ -33,9 +34,9 @@ def require_holdout_unspent(connection: Connection, pins: Pins, digest: str) -> 
         return
     uses = holdout_uses(connection, pins.version)
     is_new = all(row.digest != digest for row in uses or ())
-    if uses is not None and is_new and len(uses) >= most:
+    if uses is not None and is_new and (times := looks(connection, uses, pins.candidate)) >= most:
         raise LedgerError(
-            f"no verdict: these holdout cases have been judged {counted(len(uses), 'time')}, and "
+            f"no verdict: these holdout cases have been judged {counted(times, 'time')}, and "
             f"the policy says max_holdout_uses = {most}. Move them to replay and write new "
             "holdout cases, or raise the limit"
         )

@@ -26,6 +26,7 @@ from ledger.model.runs import (
     RunFile,
 )
 from ledger.model.seals import part_hashes, result_hash
+from ledger.store.baselines import promoted_run
 from ledger.store.database import Connection
 from ledger.store.repeats import Chain, chain_of, first_trials
 from ledger.store.results import read_results, result_statuses
@@ -105,7 +106,9 @@ def repeat_run(
         notes.append(f"further trials do not replace the missing results of {listed(holes)}")
     if (newest := runs_named(connection, [suite.key], base.name)[-1]) != base:
         notes.append(newest_revision(base.name, base.pinned, newest.pinned))
-    notes.append(f"{counted(len(new), 'trial')} added to {base.label}")
+    baseline = promoted_run(connection, suite.key)
+    stays = ", which stays the baseline" if baseline and baseline.key in revisions.keys else ""
+    notes.append(f"{counted(len(new), 'trial')} added to {base.label}{stays}")
     facts.pop(EXTENDS, None)
     repeated = replace(
         file,

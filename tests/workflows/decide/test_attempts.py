@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import write
+from tests.support import refused, write
 
 CASES = [f"q{n}" for n in range(30)]
 
@@ -75,3 +75,18 @@ def test_undecided_rounds_are_counted_and_a_settled_block_is_named(ledger):
     assert f"on this run, as {blocked.candidate}: BLOCK" in told(ledger.gate("pr"))
     ledger.ingest(rows("q0"), name="pr", facts={"commit": "def"})  # Its first file, once more.
     assert f"attempt at commit def: pr@{rounds + 2} (" in told(ledger.gate("pr"))
+
+
+def test_the_rounds_of_one_verdict_are_one_use_of_the_holdout(lite):
+    lite.add_cases({"id": q, "critical": q == "q0", "role": "holdout"} for q in CASES)
+    lite.ingest(write("policy.toml", 'extends = ["noisy"]\nmax_holdout_uses = 1'))
+    lite.ingest(rows("q9"), rows("q8"), rows(), repeat="main")
+    lite.promote("main")
+    lite.ingest(rows("q0"), name="pr")
+    assert lite.gate("pr").undecided
+    lite.ingest(rows(), rows(), repeat="pr")
+    lite.ingest(rows("q1"), name="other")
+    with refused("judged 1 time"):
+        lite.gate("other")
+    decision = lite.gate("pr")
+    assert "judged 1 time, counting this one" in told(decision)

@@ -1,6 +1,6 @@
 import pytest
 
-from ledger import Ledger
+from ledger import Ledger, render
 from tests.support import EXAMPLE, contents, refused, sql, tamper, write, write_gate
 
 
@@ -164,7 +164,7 @@ def test_the_promoted_run_stays_the_baseline_with_its_new_trials(book):
     assert [run.revision for run in book.runs() if run.is_baseline] == [2]
     (promotion,) = book.promotions()
     assert not promotion.waiver
-    assert "the baseline is main@2" in promotion.notes[0]
+    assert "the baseline is main@2" in render([promotion], "table")
     assert "the baseline already" in book.promote("main@1").notes[0]
 
 
