@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ledger.gates.decide import decide
 from ledger.gates.editions import edition_numbered
+from ledger.model import metrics
 from ledger.model.assessment import Assessment, Coverage, Totals
 from ledger.model.decision import CoverageReport, CoveredMetric
 from ledger.model.errors import LedgerError
@@ -92,6 +93,18 @@ def _alerts(coverage: Coverage, assessment: Assessment, policy: Policy) -> Itera
         yield f"Not judged, since neither run records what they need: {listed(idle, 5)}."
     if coverage.scope_unchecked:
         yield "Isolation was not checked: the cases have tenants, but no source says whose it is."
+    # Beside `score` no other metric is gated by default, so a fall in one could pass unseen.
+    ungated = assessment.metrics.keys() - {gate.metric for gate in policy.gates}
+    fell = [
+        name
+        for name in sorted(ungated)
+        if metrics.is_quality(name) and worsened(name, assessment.metrics[name].totals)
+    ]
+    if fell and policy.default_metrics == (metrics.SCORE,) and assessment.verdict == "PASS":
+        yield (
+            f"Worse, but not gated, since `score` alone is by default: {listed(fell, 5)}. "
+            "To gate one, name it in a policy."
+        )
     if stuck := coverage.critical_at_zero:
         yield f"Critical, and at 0 in both runs, so that no drop can show: {listed(stuck, 5)}."
     if short := coverage.missing_trials:
