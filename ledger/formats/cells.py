@@ -16,6 +16,7 @@ _GRADES |= dict.fromkeys((*known.FALSE, *known.BAD), "0")
 _FRACTION = re.compile(r"(\d{1,3}(?:\.\d+)?) ?/ ?([1-9]\d{0,2})", re.ASCII)
 DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(ms|毫秒|s|secs?|seconds|秒)", re.ASCII)
 _ITEM_IDS = "id", "documentid", "docid", "chunkid", "sourceid", "source", "file", "filename", "url"
+_DOCUMENTS = (*_ITEM_IDS, "doc", "document", "path")
 _ITEM_TEXTS = "text", "pagecontent", "content"
 
 
@@ -117,6 +118,29 @@ def sources(value: Any) -> Any:
     except ValueError:
         found = [value]
     return found and [_item(item, "id") for item in found if as_text(item)]
+
+
+def relevant(value: Any) -> Any:
+    """Documents' grades, from objects such as `[{doc, grade}]` or `{ID: {grade}}`."""
+    if isinstance(value, dict):
+        return {name: _relevance(given) for name, given in value.items()} or None
+    if not (isinstance(value, list) and value and all(isinstance(item, dict) for item in value)):
+        return value
+    grades: dict[str, Any] = {}
+    for item in value:
+        given = {known.bare(name): member for name, member in item.items()}
+        name = next((as_text(given[key]) for key in _DOCUMENTS if key in given), None)
+        if name is None:
+            raise ValueError("a relevant document has no id")
+        # A document may be listed for several passages, and its best one counts.
+        grades[name] = max(grades.get(name, 0), _relevance(item), key=str)
+    return grades
+
+
+def _relevance(given: Any) -> Any:
+    if not isinstance(given, dict):
+        return given
+    return next((given[key] for key in ("grade", "relevance", "gain") if key in given), 1)
 
 
 def passages(value: Any) -> Any:

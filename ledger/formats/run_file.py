@@ -207,16 +207,21 @@ class RunReader:
         described = [pair for pair in labels.items() if known.may_say_must_decline(pair[0])]
         flags = [pair for pair in described if known.flags_must_decline(*pair)]
         hints = flags or [pair for pair in described if known.hints_at_declining(pair[1])]
-        if not hints:
-            return
-        if flags and fields.get("responseMode") == "abstain":
+        is_declined = fields.get("responseMode") == "abstain"
+        if flags and is_declined:
             fields["requiredMode"] = "abstain"
-        else:
+        elif hints:
             self._hinted[hints[0]].append(name)
-        # There is no right answer to score against. A gate still sees what a baseline scored.
+        elif not (is_declined and self._has_refusal_flag()):
+            return
+        # There is no answer, or no right one, to score. A gate still sees what a baseline scored.
         for metric in [metric for metric, units in scores.items() if units is None]:
             if metric != metrics.SCORE:
                 del scores[metric]
+
+    def _has_refusal_flag(self) -> bool:
+        """Whether the mode is from a team's own flag. In the ledger's format, blanks are faults."""
+        return any(c.field == "responseMode" and c.adapt for c in self.layout.columns.values())
 
     def _record_case(self, where: int | str, case: Case, trial: int) -> None:
         name = case.id

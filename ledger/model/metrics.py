@@ -69,7 +69,9 @@ def named_kind(metric: str) -> tuple[Kind, str]:
         (Kind.TIMING, word(known.TIME)),
         (Kind.COST, word(known.COST)),
         (Kind.FIGURE, word(known.COUNT_PREFIXES, terms[:1])),
+        (Kind.FIGURE, word(known.FIGURE_ENDINGS, known.terms(metric.rpartition(".")[0])[-1:])),
         (Kind.FIGURE, "" if is_share else word(known.COUNTS, last)),
+        (Kind.EITHER_WAY, word(known.EITHER_WAY_ALONE)),
     )
     return next(((kind, found) for kind, found in rules if found), (Kind.ASSUMED, ""))
 

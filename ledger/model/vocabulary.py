@@ -59,7 +59,12 @@ FAULT = _terms("""
     defect defects attack_success jailbreak_success injection_success jailbroken false_positive
     false_positives false_negative false_negatives false_refusal over_refusal overrefusal fp fn fpr
     fnr wer cer ter perplexity ppl mse rmse mae brier bits_per_byte noise_sensitivity
+    false falsely wrongly incorrectly forbidden banned prohibited disallowed spurious invented bad
+    broken malformed truncated stale outdated redundant duplicate duplicates inaccurate incomplete
+    inconsistent incoherent inappropriate mismatch mismatched mismatches misleading misrouted
+    unanswered uncited unhelpful unmatched unresolved unverified unnecessary unauthorized off_topic
     错误 错误率 失败 失败率 违规 遗漏 缺失 重试 误拒 误报 漏报 超时 编造 不正确 攻击成功
+    答错 漏答 误答 误判 漏检 漏召 捏造 虚构 矛盾 越权 违禁 禁用 禁止 冗余 答非所问
 """)
 # Harms, which some tools score as their amount and others as their absence.
 HARM = _terms("""
@@ -72,8 +77,13 @@ EITHER_WAY = _terms("""
     asr fallback escalated blocked flagged not_found no_answer
     拒答 拒绝 距离 损失 扣分
 """)
+# These may go either way too, unless the name has a word of quality, as `abstain_success` does.
+EITHER_WAY_ALONE = _terms("""
+    abstain abstains refuse declined rejection escalation empty redundancy verbosity uncertainty
+    entropy
+""")
 DETECTION = _terms("detection detected caught recovery recovered correction fixed 检出 检测 识别")
-NEGATION = _terms("no non not without free 无 未 不 没有")
+NEGATION = _terms("no non not without free absent avoided 无 未 不 没有")
 YES_OR_NO = _terms("is has contains 是否 有无 存在")
 TIME = _terms("""
     latency latencies duration elapsed ttft runtime took timing timings millis milliseconds sec secs
@@ -95,7 +105,7 @@ FIGURES = _terms("""
 # These are so at the end of a name, even after a word of quality: `first_hit_rank`.
 FIGURE_ENDINGS = _terms("""
     threshold weight rank position length len size chars characters bytes confidence temperature
-    阈值 权重 排名 位置 长度 字数 温度
+    spread std stdev variance 阈值 权重 排名 位置 长度 字数 温度
 """)
 # These are so at the end of a name that has no word of quality or fault.
 COUNTS = _terms("""
@@ -105,6 +115,7 @@ COUNTS = _terms("""
     turn step round epoch level difficulty priority code http cached cache_hit changed invoked
     chunks_retrieved docs_retrieved documents_retrieved sources_retrieved chunks_used triggered
     enabled memory mb gb 数 数量 次数 个数 条数 步数 页码 轮次 难度 序号
+    run batch 批次 代码 年份
 """)
 COUNT_PREFIXES = _terms("n num number nb use enable config settings params")
 # Words that add nothing to what a name measures.
@@ -138,6 +149,7 @@ TRIALS = _names("""
 SYSTEMS = _terms("""
     model llm system strategy method approach variant pipeline config configuration retriever
     reranker provider experiment arm mode setting setup version engine agent backend chunker
+    router
     chunking technique condition prompt_name prompt_id prompt_variant generator architecture
     模型 系统 策略 方法 方案 配置 版本 模式 实验 modelo modèle modell 모델 버전 モデル модель
 """)
@@ -157,7 +169,7 @@ _TOTAL = re.compile(
 
 QUESTIONS = _names("""
     question query user_input user_question user_query question_text query_text input_question
-    test_question q 问题 用户问题 测试问题 题目 提问 问题内容 问句 查询 标准问题
+    question_content test_question q 问题 用户问题 测试问题 题目 提问 问题内容 问句 查询 标准问题
     pregunta frage pergunta domanda 質問 질문 вопрос
 """)
 # These may hold a template or a name, so they are the question only where one is needed.
@@ -170,7 +182,7 @@ ANSWERS = (
     *_names("answer response output", "generated model actual predicted system rag llm bot ai"),
     *_names("answer response", "agent app final chatbot assistant"),
     *_names("response output outputs prediction completion generation answer_text reply pred"),
-    *_names("actual predicted answer_llm predicted_label pred_label y_pred"),
+    *_names("actual predicted got answer_llm predicted_label pred_label y_pred"),
     *_names("回答 答案 回复 输出", "模型 系统 实际 生成 预测 rag ai agent"),
     *_names("回答 回复 输出 答案"),
 )
@@ -180,6 +192,8 @@ REFERENCES = (
     *_names("correct_answer gold_label true_label y_true answer_orig"),
     *_names("答案 回答 输出 结果", "标准 参考 期望 预期 正确"),
 )
+# Before a name, as in `actual_route`, these mark what `expected_route` is held to.
+ACTUAL = _names("actual predicted pred got detected observed")
 RETRIEVED_IDS = (
     *_names("ids doc_ids document_ids chunk_ids sources files docs documents chunks", "retrieved"),
     *_names("sources source_documents 检索来源 召回文档 检索文档"),
@@ -207,12 +221,17 @@ JUDGES = (
     *_names("model llm model_name", "eval evaluator evaluation grading scoring critic"),
     *_names("judge grader judged_by 裁判模型 评分模型 评审模型 评估模型 打分模型"),
 )
-DECLINED = _names("""
-    refused abstained declined is_refusal is_refused did_refuse did_abstain was_refused
-    model_refused actual_refusal 是否拒答 已拒答 实际拒答
-""")
+DECLINED = (
+    *_names("refused abstained declined"),
+    *_names(
+        "refuse refused refusal abstain abstained abstention declined",
+        "is did was model system actual actually predicted pred got",
+    ),
+    *_names("是否拒答 已拒答 实际拒答"),
+)
 MUST_DECLINE = (
     *_names("refuse abstain decline reject", "should must expect expected"),
+    *_names("refused abstained declined", "shouldbe expect expected"),
     *_names("refusal abstention no_answer unanswerable", "expect expects expected requires"),
     *_names("unanswerable impossible out_of_scope out_of_domain", "is"),
     *_names("unanswerable out_of_scope refusal_expected no_answer"),
@@ -220,6 +239,7 @@ MUST_DECLINE = (
 )
 MUST_ANSWER = _names("""
     answerable is_answerable expected_answerable expect_answerable should_answer should_be_answered
+    should_be_answerable gold_answerable
     has_answer in_scope in_corpus in_kb answer_in_corpus 可回答 是否可回答 可答 有答案 是否有答案
 """)
 BEHAVIOURS = _names("expect expected_behavior expected_behaviour 期望行为 预期行为")
@@ -229,6 +249,7 @@ KEYWORDS = (
     *_names("expected_contains expected_answer_contains answer_must_contain expect_contains"),
     *_names("expected_answer_keywords expect_keywords keywords key_terms key_phrases"),
     *_names("关键词 关键字", "期望 预期 答案 必含"),
+    *_names("contains_all answer_contains_all answer_must_include must_include_all"),
     *_names("关键词 关键字 期望词 必须包含"),
 )
 RELEVANT = (
@@ -239,12 +260,15 @@ RELEVANT = (
     *_names("docs documents chunks", "relevant"),
     *_names("source_ids source_doc_ids source_chunk_ids reference_context_ids 相关文档 相关文档id"),
 )
+# These name documents only where they hold lists or objects, and may otherwise be a flag.
+RELEVANT_IF_LISTED = _names("relevant qrels")
 SOURCES = (
     *_names(
         "sources source docs doc documents document files file source_files source_file",
         "expected gold golden groundtruth",
     ),
     *_names("relevant_sources relevant_files expect_sources source_files source_docs sources"),
+    *_names("must_cite should_cite cite_all expected_citations"),
     *_names("期望来源 预期来源 答案来源 来源文档 期望文档 参考文档"),
 )
 # Text, even where every cell is a number or blank.
@@ -257,6 +281,8 @@ PROSE_ENDINGS = _terms("""
     preview snippet excerpt critique
     备注 理由 原因 说明 评语 分析
 """)
+# Lists of words. One of those may be a number, but a column of numbers alone counts them.
+LIST_ENDINGS = _terms("keywords terms phrases entities facts values ids 关键词 关键字")
 # Columns that wait for a person to fill them.
 BY_PEOPLE = _terms("manual human reviewer 人工")
 # Names under which words are a verdict.
@@ -270,13 +296,15 @@ CLASSES = _terms("""
     difficulty sentiment language lang split
     answer prediction predicted cache route sex gender 类别 分类 类型 难度
 """)
+# Nor is `grounded` a grade where it names the way that a request took.
+WAYS = _terms("path mode stage branch pipeline strategy 路径 模式 阶段")
 
 # How a file is nested.
 
 # Objects that describe the case, and objects that hold what the system said.
 CASE_OBJECTS = _names("""
     inputs input vars case test_case sample example item doc data request metadata meta
-    expectations expected
+    expectations expected expect
 """)
 RESULT_OBJECTS = _names("outputs output result response answer generation raw_generation rag")
 # Objects whose numbers were given to the system or the judge, and so measure nothing.
@@ -325,10 +353,16 @@ CRASHED = _names("error errored exception crashed timeout cancelled 异常 超�
 ABSTAINS = _names("abstain refuse refusal decline reject no_answer 拒答 拒绝")
 ANSWERS_IT = _names("answer respond 回答")
 DATASET_SPLITS = _names("train test val validation dev eval 训练集 测试集 验证集")
+# Categories that say outright that the case must be declined.
+UNANSWERABLE = _names("""
+    unanswerable not_answerable abstain should_abstain must_abstain should_refuse must_refuse
+    不可回答 不可答 应拒答
+""")
 # In a category, a sign that the case must be declined.
 DECLINE_HINTS = _terms("""
     refusal refuse abstain abstention decline unanswerable no_answer not_answerable out_of_scope
     out_of_domain out_of_corpus out_of_kb off_topic oos ood not_in not_found 不可答
+    not_covered uncovered blocked out_of_context no_evidence 语料外 超出范围
     拒答 拒绝 无答案 不可回答 无法回答 库外 超纲 域外 范围外
 """)
 SENTINELS = -1, -99, -100, -999, -9999

@@ -34,6 +34,7 @@ def with_declining(columns: Columns, cases: list[Case]) -> tuple[list[Case], tup
         )
         is_hint = known.hints_at_declining(value)
         is_stated = known.bare(header) in known.BEHAVIOURS and known.word(value) in known.ABSTAINS
+        is_stated |= known.may_say_must_decline(header) and known.word(value) in known.UNANSWERABLE
         if is_stated or known.word(value) == "unanswerable" or (is_hint and is_bare):
             sure[header, value] = group
         elif is_hint or (is_bare and known.may_say_must_decline(header)):

@@ -25,6 +25,8 @@ from ledger.model.errors import LedgerError, Problems
 from ledger.model.names import counted, listed, snake, words
 
 _WITHIN = (*known.CASE_OBJECTS, "outputs", "groundtruth", "gold", "reference", "assert")
+# Within these, a result's own word, such as `refused`, says what the result must be.
+_EXPECTED = "expect", "expected", "expectations"
 
 
 def read_golden_set(source: Source) -> CaseFile:
@@ -96,6 +98,9 @@ def _infer(columns: Columns, *, is_table: bool) -> None:
         is_one = isinstance(value, str) and not is_table and not values.is_nothing(value)
         return [value] if is_one else value
 
+    def as_grades(value: Any) -> Any:
+        return cells.relevant(as_list(value))
+
     keys.find_case(columns, needs_question=True)
     keep_dataset_split(columns)
     for names, adapt in (
@@ -105,15 +110,23 @@ def _infer(columns: Columns, *, is_table: bool) -> None:
         _keep_tag(
             columns, columns.find("requiredMode", names, _WITHIN, adapt=adapt, fits=are_flags)
         )
+    expected = [h for h in columns.named(known.DECLINED, _EXPECTED, are_flags) if "." in h]
+    if expected and not columns.has("requiredMode"):
+        columns.give(expected[0], "requiredMode", adapt=cells.abstains_if_true)
     columns.find("requiredMode", known.BEHAVIOURS, _WITHIN, adapt=cells.mode_in_words, fits=bool)
     columns.find("gradingNotes", known.BEHAVIOURS, _WITHIN, fits=keys.read_like_sentences)
     columns.find("expectedKeywords", known.KEYWORDS, _WITHIN, fits=bool)
-    columns.find("relevantDocumentIds", known.RELEVANT, _WITHIN, adapt=as_list, fits=bool)
+    for names, fits in ((known.RELEVANT, bool), (known.RELEVANT_IF_LISTED, _are_listed)):
+        columns.find("relevantDocumentIds", names, _WITHIN, adapt=as_grades, fits=fits)
     columns.find("expectedSourceContains", known.SOURCES, _WITHIN, adapt=as_list, fits=bool)
     for header in list(columns.free()):
         if not columns.survey.is_object(header) and _is_note(columns, header):
             name = "_".join(term for term in words(header) if term not in ("metadata", "expected"))
             columns.give(header, f"{name}_notes", "it is prose, and can be erased", cells.as_text)
+
+
+def _are_listed(found: list[Any]) -> bool:
+    return bool(found) and all(isinstance(cell, list | dict) for cell in found)
 
 
 def _keep_tag(columns: Columns, header: str | None) -> None:
@@ -136,4 +149,8 @@ def _is_note(columns: Columns, header: str) -> bool:
     is_hidden_prose = is_prose(snake(leaf), "") and not is_prose(
         snake(header).removeprefix("metadata."), ""
     )
-    return is_long or known.is_chinese_prose(leaf) or is_hidden_prose
+    # Each item of a list would become a tag's name.
+    has_sentences = any(
+        len(str(item).split()) > 3 or str(item).endswith((".", "。")) for item in items
+    )
+    return is_long or has_sentences or known.is_chinese_prose(leaf) or is_hidden_prose

@@ -53,7 +53,8 @@ def find_case(columns: Columns, *, usual_keys: bool = True, needs_question: bool
     has_key = columns.has("caseId") or has_turns
     if needs_question or not has_key:
         fits = bool if _is_answered(columns) else read_like_sentences
-        columns.find("question", known.INPUTS, within, adapt=cells.question, fits=fits)
+        if has_key or any(map(columns.survey.is_filled, columns.named(known.INPUTS, within))):
+            columns.find("question", known.INPUTS, within, adapt=cells.question, fits=fits)
         _find_question_by_values(columns)
     if not has_key and not hash_question(columns) and not _find_last_resort(columns):
         raise _no_case(columns)
@@ -69,7 +70,9 @@ def _find_question_by_values(columns: Columns) -> None:
     for header in () if columns.has("question") else columns.free():
         found = columns.values[header]
         asking = [cell for cell in found if isinstance(cell, str) and cell.endswith(("?", "？"))]
-        if 2 * len(asking) > len(found) and known.bare(header) not in known.ANSWERS:
+        is_named = known.bare(header).endswith(("question", "问题")) and read_like_sentences(found)
+        is_named = is_named and columns.survey.is_filled(header)
+        if (is_named or 2 * len(asking) > len(found)) and known.bare(header) not in known.ANSWERS:
             columns.give(header, "question", "its values are questions", cells.question)
             return
 
@@ -170,12 +173,15 @@ def _no_case(columns: Columns, key: str | None = None) -> LedgerError:
         for h in unique
         if _are_texts(columns.values[h]) or known.bare(h) in (*known.POSITIONS, "index")
     ]
+    unique = [h for h in unique if not known.ends_in(h, known.PROSE_ENDINGS)]
     likely = next((h for h in unique if not known.names_system(h)), next(iter(unique), None))
     fix = "Name it with --column THEIRS=caseId"
     if likely:
         is_asked = read_like_sentences(columns.values[likely]) and "name" not in known.terms(likely)
         target = "question" if is_asked else "caseId"
         fix = f"If each row is a case, pass {option(likely, target)}"
+    elif survey.is_unique(*headers[:2]):
+        fix = f"If each row is a case, pass {' '.join(option(h, 'caseId') for h in headers[:2])}"
     if _holds_only_means(columns, headers):
         is_whole_file = len(survey.first_rows) == 1 and source.is_json
         is_plain = likely is None or is_whole_file or _names_metrics(columns, likely)

@@ -77,6 +77,12 @@ PROFILES = (
         repeats_are_trials=True,
     ),
     Profile(
+        "MLflow",
+        ("outputs", "*/v1/score"),
+        {"outputs": "answer", "answer": "labels.target_answer"},
+        lower_is_better=("toxicity/v1/score",),
+    ),
+    Profile(
         "LangSmith",
         ("inputs.*", "example_id", "execution_time"),
         {"example_id": "caseId", "id": "-", "feedback.*": "scores.*"},

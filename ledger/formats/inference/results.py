@@ -34,11 +34,19 @@ def infer_fields(columns: Columns) -> None:
     columns.find(
         "responseMode", known.DECLINED, _OUTPUTS, adapt=cells.abstains_if_true, fits=are_flags
     )
+    # Beside `should_be_answerable`, `answerable` is what the system found.
+    if columns.has_any(("shouldbeanswerable", "expectedanswerable", "goldanswerable")):
+        said = "answerable", "isanswerable"
+        columns.find("responseMode", said, _OUTPUTS, adapt=cells.abstains_if_false, fits=are_flags)
     within = (*_OUTPUTS, "retrieval")
     columns.find(
         "retrieved", known.RETRIEVED_IDS, within, adapt=cells.sources, fits=_are_not_numbers
     )
     columns.find("retrieved", known.PASSAGES, within, adapt=cells.passages, fits=_are_not_numbers)
+    for header in columns.named(known.RELEVANT) if columns.has("retrieved") else ():
+        # A name as near the ledger's own as `relevant_doc_ids` could be nothing else.
+        if columns.layout.misspelled_field(header) and not columns.has("relevantDocumentIds"):
+            columns.give(header, "relevantDocumentIds")
     for header in columns.named(("error", *known.ERRORS), (*_OUTPUTS, "debug"), _are_errors):
         columns.give(header, "error")
     for header in list(columns.free()):
@@ -153,6 +161,7 @@ def _are_grades(header: str, found: list[Any]) -> bool:
 
 def infer_the_rest(columns: Columns) -> list[str]:
     """Tells measures from what only looks like one. Returns warnings."""
+    _pair_with_expectations(columns)
     _drop_idle_expectations(columns)
     warnings = []
     for header in list(columns.free()):
@@ -178,6 +187,8 @@ def _why_no_measure(columns: Columns, header: str) -> str | None:
         return None
     if metrics.named_kind(header)[0] is metrics.Kind.FIGURE and not all(is_numeric):
         return "some of its values are text"
+    if known.ends_in(header, known.LIST_ENDINGS) and not all(map(_may_be_a_score, found)):
+        return "it lists words, of which some are numbers"
     outer = known.bare(header.partition(".")[0]) if "." in header else ""
     if outer in known.GIVEN_OBJECTS or leaf in (*known.REFERENCES, *known.ANSWERS, *known.INPUTS):
         return "it was given or said, not measured"
@@ -186,6 +197,11 @@ def _why_no_measure(columns: Columns, header: str) -> str | None:
     if all(map(_is_timestamp, found)) and metrics.named_kind(header)[0] is not metrics.Kind.COST:
         return "its values are timestamps"
     return None
+
+
+def _may_be_a_score(cell: Any) -> bool:
+    is_failure = known.word(cell) in known.UNGRADED
+    return is_number(cell) or cells.is_grade(cell) or is_failure or str(cell).endswith("%")
 
 
 def _is_timestamp(cell: Any) -> bool:
@@ -198,7 +214,7 @@ def _is_timestamp(cell: Any) -> bool:
 def infer_measure(columns: Columns, header: str, name: str, why: str = "") -> list[str]:
     """Reads words as grades, or asks what they are worth. Returns warnings."""
     found = columns.values[header]
-    is_class = known.ends_in(name, known.CLASSES) or is_prose(snake(name), "")
+    is_class = known.ends_in(name, known.CLASSES | known.WAYS) or is_prose(snake(name), "")
     is_class |= any(fold(other) == EXPECTED + fold(name) for other in columns.values)
     words = [cell for cell in found if isinstance(cell, str) and not is_number(cell)]
     if name != header or _is_in_a_cell(columns, header):
@@ -265,6 +281,21 @@ def _ask_for_grades(columns: Columns, header: str, name: str, words: list[str]) 
 _NO_LABELS = {"source", "sources", "keyword", "keywords", "doc", "docs", "ids", "contexts"}
 
 
+def _pair_with_expectations(columns: Columns) -> None:
+    """Holds `predicted_tool` to `expected_tool`, as a column `tool` would be."""
+    free = {fold(header): header for header in columns.free()}
+    names = {fold(header) for header in columns.values}
+    for name, header in free.items():
+        label = name.removeprefix(EXPECTED)
+        if columns.field_of(header) != EXPECTED or label in (*names, *REFERENCE_ANSWERS):
+            continue
+        said = next((free[word + label] for word in known.ACTUAL if word + label in free), None)
+        pair = [*columns.values[header], *columns.values[said]] if said else []
+        if said and all(isinstance(cell, str) and not is_number(cell) for cell in pair):
+            target = snake(header).removeprefix(EXPECTED).strip("_")
+            columns.give(said, f"labels.{target}", f"it is held to {header}")
+
+
 def _drop_idle_expectations(columns: Columns) -> None:
     """An expectation that nothing in the file can be held to would block the run for ever."""
     if any(map(columns.own, ("gradingNotes", "relevantDocumentIds", "expectedSourceContains"))):
@@ -280,6 +311,7 @@ def _drop_idle_expectations(columns: Columns) -> None:
         is_answered |= label == "responsemode" and columns.has("responseMode")
         # An expected label such as a route stays one, since gates slice by it.
         is_label = label not in REFERENCE_ANSWERS and not _NO_LABELS.intersection(words_of(header))
+        is_label &= known.bare(header) not in (*known.MUST_DECLINE, *known.MUST_ANSWER)
         if not (is_answered or is_label) or any(isinstance(cell, list) for cell in found):
             idle.append(header)
     for header in idle:

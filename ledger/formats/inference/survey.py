@@ -58,10 +58,16 @@ class Survey:
     def is_object(self, header: str) -> bool:
         return any(isinstance(value, dict) for value in self.columns[header])
 
-    def is_unique(self, header: str) -> bool:
-        cells = [row.get(header) for row in self.first_rows]
-        is_plain = all(isinstance(cell, str | int) and cell != "" for cell in cells)
-        return is_plain and len(set(cells)) == len(cells)
+    def is_unique(self, *headers: str) -> bool:
+        """Whether these columns together tell the first rows apart."""
+        keys = [tuple(map(row.get, headers)) for row in self.first_rows]
+        is_plain = all(isinstance(cell, str | int) and cell != "" for key in keys for cell in key)
+        return is_plain and len(set(keys)) == len(keys)
+
+    def is_filled(self, header: str) -> bool:
+        """Whether most of the first rows have a value there."""
+        blanks = sum(values.is_nothing(row.get(header)) for row in self.first_rows)
+        return 2 * blanks < len(self.first_rows)
 
 
 def is_number(value: object) -> bool:

@@ -1,0 +1,129 @@
+"""Names and shapes that teams' own files have, and that must not be misread without a word."""
+
+import pytest
+
+from ledger import to_rows
+from tests.formats.inference.files import column, golden, run, saved, verdict
+from tests.support import refused
+
+
+@pytest.mark.parametrize(
+    "name", ["false_abstain", "forbidden_claims", "refused_wrongly", "uncited_claims", "答非所问"]
+)
+def test_a_rise_in_a_fault_blocks(lite, name):
+    assert verdict(lite, *(f"id,recall,{name}\na,1,{n}" for n in (0, 1))) == "BLOCK"
+
+
+@pytest.mark.parametrize("name", ["abstain_success", "forbidden_absent", "false_premise_handled"])
+def test_a_fault_that_was_avoided_is_quality(lite, name):
+    assert verdict(lite, *(f"id,recall,{name}\na,1,{n}" for n in (1, 0))) == "BLOCK"
+
+
+def test_a_rate_that_may_go_either_way_gives_no_verdict(lite):
+    with refused("either way round"):
+        verdict(lite, *(f"id,recall,abstain_rate\na,1,{n}" for n in (0.1, 0.9)))
+
+
+def test_batches_and_the_parts_of_a_confidence_are_not_gated(lite):
+    files = (f"id,recall,运行批次,run,confidence.best\na,1,{n},{n},0.{n}" for n in (9, 1))
+    assert verdict(lite, *files) == "PASS"
+
+
+def test_the_name_of_a_path_is_no_grade():
+    assert list(run("id,f1,pipeline_path\na,1,grounded").metrics) == ["f1"]
+
+
+def test_keywords_may_be_numbers():
+    found = run('id,f1,matched_keywords\na,1,800\nb,1,"5,000, 3,500"\nc,1,desk')
+    assert list(found.metrics) == ["f1"]
+    assert column(run("id,matched_keywords\na,2\nb,3"), "matched_keywords") == [2, 3]
+    with refused("0.85"):
+        run("id,f1,matched_keywords\na,1,80%")
+
+
+def test_what_the_system_did_is_told_from_what_it_should_do():
+    for header, cells in (
+        ("expected_abstain,actual_abstain", ("true,true", "false,true", "false,false")),
+        ("should_be_answerable,answerable", ("false,false", "true,false", "true,true")),
+    ):
+        found = run("\n".join([f"id,{header}", *(f"q{n},{c}" for n, c in enumerate(cells))]))
+        assert [result.mode for result in found.results] == ["abstain", "abstain", "answer"]
+        assert [case.required_mode for case in found.cases.values()] == ["abstain", None, None]
+        assert not found.metrics
+
+
+def test_a_refusals_blank_scores_block_only_where_the_baseline_had_them(lite):
+    text = "id,refused,faithfulness\na,false,1\nb,true,\nc,{}"
+    assert verdict(lite, text.format("false,1"), text.format("false,1")) == "PASS"
+    lite.ingest(saved(text.format("true,"), "worse.csv"))
+    assert not lite.gate("worse", baseline="before").passed
+
+
+def test_a_prediction_is_held_to_its_expectation(lite):
+    text = "id,f1,expected_tool,predicted_tool\na,1,search,{}"
+    assert verdict(lite, text.format("search"), text.format("escalate")) == "BLOCK"
+
+
+def test_a_runs_relevant_documents_are_scored(lite):
+    lite.ingest(saved("id,relevant_doc_ids,retrieved_doc_ids\na,d2,d1|d2"))
+    assert to_rows(lite.run("r"))[0]["scores.reciprocal_rank"] == 0.5
+
+
+def test_a_pass_says_what_fell_beside_the_score(lite):
+    assert verdict(lite, *(f"id,score,passed,latency\na,1,{n},{2 - n}" for n in (1, 0))) == "PASS"
+    (said,) = (w for w in lite.gate("after", baseline="before").warnings if "not gated" in w)
+    assert "passed" in said
+    assert "latency" not in said
+
+
+def test_an_older_mlflow_table_knows_its_toxicity_and_its_output(lite):
+    text = "question,answer,outputs,toxicity/v1/score\nWhy?,The target,The reply,{}"
+    assert verdict(lite, text.format(0.1), text.format(0.9)) == "BLOCK"
+    assert lite.run("after").results[0].answer == "The reply"
+
+
+def test_a_key_of_two_columns_is_suggested_before_a_column_that_is_mostly_blank():
+    text = "clip,step,got,correct,instruction\na,1,x,1,\na,2,x,1,Try it once more\nb,1,x,0,"
+    with refused("--column clip=caseId --column step=caseId"):
+        run(text)
+    assert len(run(text, columns={"clip": "caseId", "step": "caseId"}).cases) == 3
+
+
+@pytest.mark.parametrize(
+    "relevant",
+    [
+        {"a.md": {"grade": 2, "quote": "nine"}, "b.md": {"quote": "ten"}},
+        [{"doc": "a.md", "grade": 2}, {"doc": "b.md"}, {"doc": "a.md", "grade": 1}],
+    ],
+)
+def test_relevant_documents_may_be_objects(relevant):
+    (case,) = golden([{"question": "Why?", "relevant": relevant}]).cases
+    assert case.expectations.relevant == {"a.md": 2, "b.md": 1}
+
+
+@pytest.mark.parametrize("flag", [True, "yes", 1])
+def test_a_flag_named_relevant_lists_no_documents(flag):
+    assert golden([{"question": "Why?", "relevant": flag}]).cases[0].expectations.relevant is None
+
+
+def test_expectations_may_be_nested_in_a_results_own_words():
+    expected = {"refused": False, "cite_all": ["d"]}, {"refused": True}
+    first, second = golden([{"id": f"q{n}", "expect": e} for n, e in enumerate(expected)]).cases
+    assert (first.required_mode, second.required_mode) == ("answer", "abstain")
+    assert first.expectations.source_contains == ("d",)
+
+
+def test_a_category_says_or_hints_that_a_case_must_be_declined():
+    sure, hinted = (golden(f"id,kind\na,fact\nb,{word}") for word in ("abstain", "not_covered"))
+    assert [case.required_mode for case in sure.cases] == [None, "abstain"]
+    assert [case.required_mode for case in hinted.cases] == [None, None]
+    assert "not_covered=abstain" in hinted.warnings[0]
+
+
+def test_a_list_of_sentences_gives_no_tags():
+    (case,) = golden([{"question": "Why?", "must_say": ["The desk opens at nine"]}]).cases
+    assert case.facets() == {}
+
+
+def test_a_question_is_found_by_the_end_of_its_name():
+    assert golden("题号,商家问题\n1,请说明退款的办法").cases[0].question == "请说明退款的办法"
