@@ -18,7 +18,14 @@ from ledger.model.cases import ROLES
 from ledger.model.errors import LedgerError, Problems
 from ledger.model.names import fold, listed, quoted, suggest
 from ledger.model.numbers import exact_decimal
-from ledger.model.policy import Gate, NamedPolicy, Policy
+from ledger.model.policy import (
+    BOTH_METRICS,
+    DEFAULT_METRICS,
+    SCORED_METRICS,
+    Gate,
+    NamedPolicy,
+    Policy,
+)
 from ledger.model.runs import CONTRACT_FIELDS
 
 _COMMON = "id", "kind", "where", "per", "blocking", "unmeasured", "if_empty"
@@ -69,7 +76,7 @@ def _read(source: Source, including: tuple[Path, ...]) -> tuple[dict[str, Any], 
             raise source.error(str(error), "extends") from None
         inherited, inherited_gates = _read(parent, (*including, source.path.resolve()))
         settings |= inherited
-        gates |= inherited_gates
+        gates |= {id: _merged(gates.get(id), gate) for id, gate in inherited_gates.items()}
     seen = set()
     for number, table in enumerate(own.pop("gate", ()), 1):
         place = f"gate {number}" + (f" ({table['id']})" if "id" in table else "")
@@ -80,6 +87,14 @@ def _read(source: Source, including: tuple[Path, ...]) -> tuple[dict[str, Any], 
             gates[gate.id] = gate
     problems.raise_any()
     return settings | own, gates
+
+
+def _merged(earlier: Gate | None, later: Gate) -> Gate:
+    """The later gate wins, unless both are one rule for two groups of metrics."""
+    if earlier is None or earlier == later or replace(earlier, metric=later.metric) != later:
+        return later
+    are_groups = {earlier.metric, later.metric} <= {DEFAULT_METRICS, SCORED_METRICS, BOTH_METRICS}
+    return replace(later, metric=BOTH_METRICS) if are_groups else later
 
 
 def _gate(table: dict[str, Any], place: str, problems: Problems) -> Gate | None:

@@ -180,7 +180,10 @@ def _reduce(gate: Gate, cases: Slice, repeats: Repeats | None) -> Ruling:
     if repeats is None:
         return kind.reducers[version](gate, cases)
     before, after = (pick(side, cases.positions) for side in (repeats.before, repeats.after))
-    return kind.noisy[version](gate, cases, replace(repeats, before=before, after=after))
+    asked = pick(repeats.asked, cases.positions)
+    return kind.noisy[version](
+        gate, cases, replace(repeats, before=before, after=after, asked=asked)
+    )
 
 
 def _with_stand_ins(cells: Sequence[Cell], gate: Gate) -> Sequence[Cell]:

@@ -89,7 +89,9 @@ def _mean_gain(gate: Gate, _: Number | None) -> str:
 
 def can_know_noise(gate: Gate) -> bool:
     is_plain = gate.of in (None, "mean") and not (gate.confidence or gate.tolerate_noise)
-    return bool(KINDS[gate.kind].noisy) and is_plain and may_be_noise(gate.metric or "")
+    is_ban = gate.kind == "limit" and gate.max == 0 and gate.min in (None, 0)
+    is_fault = is_ban or not may_be_noise(gate.metric or "")
+    return bool(KINDS[gate.kind].noisy) and is_plain and not is_fault
 
 
 def _noise_contradiction(gate: Gate) -> str | None:

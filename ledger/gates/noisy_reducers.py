@@ -5,6 +5,7 @@ docs/noise.md has the method. Like every reducer, a released one never changes.
 
 from collections.abc import Sequence
 from fractions import Fraction
+from statistics import median_high
 
 from msgspec.structs import replace
 
@@ -12,6 +13,7 @@ from ledger.gates import reducers
 from ledger.gates.noise import Trials, case_variance, exceeds, mean, sum_of_squares
 from ledger.gates.reducers import Ruling, Slice
 from ledger.gates.statistics import Quantiles
+from ledger.gates.summary import pick
 from ledger.model.assessment import Noise
 from ledger.model.numbers import UNIT, to_units
 from ledger.model.policy import Gate
@@ -37,6 +39,8 @@ class Repeats(Record, frozen=True):
 
     before: Sequence[Trials]
     after: Sequence[Trials]
+    # How often the candidate was asked each case, counting trials that were not measured.
+    asked: Sequence[int]
     # Over the whole suite, in units: the variance within a case, and the width of the scale.
     pooled: Fraction | None
     scale: int
@@ -74,41 +78,59 @@ def mean_noise(
     return MeanNoise(total / known / len(after), max(int(total * total / (squares or 1)), 1))
 
 
-def whole_rounds(repeats: Repeats) -> tuple[list[Trials], list[Trials]]:
+def shared_noise(
+    cases: Slice, before: Sequence[Trials], after: Sequence[Trials], *, paired: bool
+) -> MeanNoise | None:
+    """`mean_noise`, or more where the cases of a cluster rise and fall together between rounds."""
+    own, groups = mean_noise(before, after, paired=paired), cases.clusters.groups(cases.positions)
+    if own is None or len(groups) == len(after):
+        return own
+
+    def totals(side: Sequence[Trials]) -> list[Trials]:
+        return [list(map(sum, zip(*pick(side, group), strict=False))) for group in groups]
+
+    if shared := mean_noise(totals(before), totals(after), paired=paired):
+        shared = replace(shared, variance=shared.variance * Fraction(len(groups), len(after)) ** 2)
+    return shared if shared and shared.variance > own.variance else own
+
+
+def whole_rounds(repeats: Repeats) -> tuple[Sequence[Trials], Sequence[Trials]]:
     """Without the extra trials of single cases: asking again just those that fell would flatter."""
-    rounds = min(map(len, repeats.after))
+    rounds = min(repeats.asked)
     usual = sorted(map(len, repeats.before))[(len(repeats.before) - 1) // 2]
     return [own[: usual or None] for own in repeats.before], [own[:rounds] for own in repeats.after]
 
 
-def _another_round(cases: Slice, repeats: Repeats, rounds: int) -> dict[str, int]:
+def _another_round(cases: Slice, repeats: Repeats) -> dict[str, int]:
+    rounds = min(repeats.asked)
     return {
-        case: 1 for case, own in zip(cases.ids, repeats.after, strict=True) if len(own) == rounds
+        case: 1 for case, asked in zip(cases.ids, repeats.asked, strict=True) if asked == rounds
     }
 
 
 def gain(gate: Gate, cases: Slice, repeats: Repeats) -> Ruling:
     """The paired mean holds, but for a small loss that noise explains."""
+    rounds, quantiles, count = min(repeats.asked), cases.quantiles, len(cases.ids)
+    small, large = (share * repeats.scale for share in (SMALL_LOSS, LARGE_LOSS))
     before, after = whole_rounds(repeats)
-    rounds, quantiles = len(after[0]), cases.quantiles
-    cases = replace(cases, before=list(map(mean, before)), after=list(map(mean, after)))
-    gains = cases.gains()
-    change = Fraction(sum(gains), len(gains))
-    margin = change + cases.rounding() * UNIT - to_units(gate.min or 0)
+    whole = replace(cases, before=list(map(mean, before)), after=list(map(mean, after)))
+    gains = whole.gains()
+    floor = to_units(gate.min or 0) - max(whole.rounding(), cases.rounding()) * UNIT
+    # Trials outside whole rounds cannot help a run, but a loss that they show counts.
+    if sum(cases.gains()) < min(sum(gains), (floor - small) * count):
+        before, after, gains = repeats.before, repeats.after, cases.gains()
+    change = Fraction(sum(gains), count)
+    margin = change - floor
     spread = cases.clusters.spread(cases.positions, gains)
     between = MeanNoise(spread.variance * UNIT**2, spread.clusters - 1) if spread else None
-    noise = mean_noise(before, after, paired=True)
-    # The spread between cases also shows a candidate's own noise in its first round, and noise that
-    # the cases of a family share. To fail, a loss must then exceed that too.
-    is_clustered = spread is not None and spread.largest_cluster > 1
-    needs_both = rounds == 1 or (is_clustered and noise is not None and noise.variance > 0)
-    tests = [one for one in (noise, between if needs_both else None) if one]
+    noise = shared_noise(cases, before, after, paired=True)
+    # In the first round only the spread between cases shows the candidate's own noise.
+    tests = [one for one in (noise, between if rounds == 1 else None) if one]
 
     def is_real_loss(chance: Fraction) -> bool:
         beyond = (one.is_exceeded(margin, chance / repeats.tests, quantiles) for one in tests)
         return margin < 0 and bool(tests) and all(beyond)
 
-    small, large = (share * repeats.scale for share in (SMALL_LOSS, LARGE_LOSS))
     known = noise or between
     is_explained = margin >= 0 or (
         noise is not None and not noise.is_exceeded(margin, MEAN_LAST / repeats.tests, quantiles)
@@ -119,10 +141,10 @@ def gain(gate: Gate, cases: Slice, repeats: Repeats) -> Ruling:
     if margin > -small and (gate.anchor or (is_explained and is_bounded)):
         passed = True
     elif rounds >= MOST_ROUNDS:
-        passed = not is_real_loss(MEAN_LAST)
+        passed = is_explained if noise is None else not is_real_loss(MEAN_LAST)
     else:
         is_settled = is_real_loss(_MEAN_EARLY) and (rounds > 1 or between is not None)
-        passed, retest = False, {} if is_settled else _another_round(cases, repeats, rounds)
+        passed, retest = False, {} if is_settled else _another_round(cases, repeats)
     breaking = [] if passed or retest else cases.ids_where([one <= -1 for one in gains])
     reach = None
     if noise:
@@ -135,37 +157,56 @@ def gain(gate: Gate, cases: Slice, repeats: Repeats) -> Ruling:
 def limit(gate: Gate, cases: Slice, repeats: Repeats) -> Ruling:
     """The mean is within bounds. One that misses by what may be noise is measured again."""
     before, after = whole_rounds(repeats)
-    rounds, ruling = len(after[0]), reducers.limit(gate, replace(cases, after=[*map(mean, after)]))
+    rounds, ruling = (
+        min(repeats.asked),
+        reducers.limit(gate, replace(cases, after=[*map(mean, after)])),
+    )
+    if ruling.passed and not (of_all := reducers.limit(gate, cases)).passed:
+        ruling, after = of_all, repeats.after
     ruling = replace(ruling, noise=Noise(rounds))
     if ruling.passed or rounds >= MOST_ROUNDS:
         return ruling
     bounds = (Fraction(bound) for bound in (gate.min, gate.max) if bound is not None)
     miss = min(abs(ruling.observed - bound) for bound in bounds) * UNIT
-    noise = mean_noise(before, after, paired=False)
+    noise = shared_noise(cases, before, after, paired=False)
     # A baseline with no noise says nothing yet about the candidate's.
     is_known = noise is not None and (rounds > 1 or noise.variance > 0)
     if noise and is_known and noise.is_exceeded(miss, _MEAN_EARLY / repeats.tests, cases.quantiles):
         return ruling
-    return replace(ruling, breaking=(), retest=_another_round(cases, repeats, rounds))
+    return replace(ruling, breaking=(), retest=_another_round(cases, repeats))
 
 
 def regressions(gate: Gate, cases: Slice, repeats: Repeats) -> Ruling:
     """At most `max_cases` cases worsen by more than `max_drop`, and by more than noise."""
     tests = repeats.tests * max(len(cases.ids), _FEWEST_CASES)
-    broken, retest = [], {}
-    for case, change, before, after in zip(
-        cases.ids, cases.gains(), repeats.before, repeats.after, strict=True
-    ):
-        drop, asked = Fraction(-change - to_units(gate.max_drop or 0)), len(after)
-        if drop < 1:
-            continue
-        variance = case_variance(before, after, repeats.pooled)
+    sign, allowance = -1 if cases.lower_is_better else 1, to_units(gate.max_drop or 0)
+
+    def is_beyond(before: Trials, after: Trials, t: Fraction) -> bool:
+        """One very bad trial must not pass for noise, so it is also tried as a middling one."""
+        middle = median_high(after)
+        for trials in after, [max(value, middle) for value in after]:
+            drop = mean(before) - mean(trials) - allowance
+            if drop >= 1 and exceeds(drop, t, case_variance(before, trials, repeats.pooled)):
+                return True
+        return False
+
+    def has_failed(before: Trials, after: Trials, asked: int) -> bool:
         chance = (_CASE_LAST if asked >= _CHECKS[-1] else _CASE_EARLY) / tests
-        if asked >= _CHECKS[1] and exceeds(
-            drop, cases.quantiles.at(1 - chance, asked + len(before)), variance
-        ):
+        return is_beyond(before, after, cases.quantiles.at(1 - chance, len(after) + len(before)))
+
+    broken, retest = [], {}
+    for case, change, then, now, asked in zip(
+        cases.ids, cases.gains(), repeats.before, repeats.after, repeats.asked, strict=True
+    ):
+        # What failed at a check stays failed, whatever trials are added after it.
+        checks = [count for count in _CHECKS[1:] if count < asked]
+        if -change - allowance < 1 and not checks:
+            continue
+        before, after = ([sign * value for value in side] for side in (then, now))
+        checks += [asked] if asked >= _CHECKS[1] else []
+        if any(has_failed(before, after[:count], count) for count in checks):
             broken.append(case)
-        elif asked < _CHECKS[0] or (asked < _CHECKS[-1] and exceeds(drop, _CLEARS, variance)):
+        elif asked < _CHECKS[0] or (asked < _CHECKS[-1] and is_beyond(before, after, _CLEARS)):
             retest[case] = next(count for count in _CHECKS if count > asked) - asked
     allowed, observed = gate.max_cases or 0, Fraction(len(broken))
     if len(broken) + len(retest) <= allowed or len(broken) > allowed:

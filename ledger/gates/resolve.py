@@ -8,7 +8,7 @@ from ledger.gates.measures import metric_names, reworded
 from ledger.gates.series import compared_metrics, never_measured
 from ledger.model import metrics
 from ledger.model.names import spelled_as
-from ledger.model.policy import DEFAULT_METRICS, SCORED_METRICS, Gate, Policy
+from ledger.model.policy import BOTH_METRICS, DEFAULT_METRICS, SCORED_METRICS, Gate, Policy
 from ledger.model.rows import Comparison
 
 
@@ -23,6 +23,8 @@ def resolve(policy: Policy, comparison: Comparison, declared: metrics.Declared) 
         DEFAULT_METRICS: defaults,
         SCORED_METRICS: sorted(name for name in derived if metrics.is_quality(name, declared)),
     }
+
+    groups[BOTH_METRICS] = sorted({*defaults, *groups[SCORED_METRICS]})
 
     def spelled(name: str) -> str:
         return spelled_as(name, names) or name

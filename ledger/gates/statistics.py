@@ -28,6 +28,13 @@ class Clusters:
         self._of_case = list(map(numbers.__getitem__, names))
         self._sizes = Counter(self._of_case)
 
+    def groups(self, positions: Sequence[int]) -> list[list[int]]:
+        """Each cluster's cases among these, as indexes into `positions`."""
+        found: dict[int, list[int]] = {}
+        for index, at in enumerate(positions):
+            found.setdefault(self._of_case[at], []).append(index)
+        return list(found.values())
+
     def spread(
         self, positions: Sequence[int], deltas: Sequence[Exact], values: Sequence[Exact] = ()
     ) -> Spread | None:

@@ -34,7 +34,8 @@ def repeats_of(comparison: Comparison, policy: Policy, gate: Gate) -> Repeats:
         if other.blocking or other is gate
     )
     pooled = pooled_variance(after) if pooled is None else pooled
-    return Repeats(before, after, pooled, scale, alike * gate.anchors_tried)
+    asked = list(map(len, comparison.candidate.outlines))
+    return Repeats(before, after, asked, pooled, scale, alike * gate.anchors_tried)
 
 
 def _width(cases: Sequence[Trials]) -> int:

@@ -142,8 +142,9 @@ MAY_BE_NOISE = (
     "before it blocks: try --policy noisy."
 )
 THIN_BASELINE = (
-    "The evidence is thin: the baseline has one trial a case, so little is known of noise. Add "
-    "about four with `ledger ingest FILE --repeat BASELINE`; it stays the baseline."
+    "The evidence is thin: the baseline has under three trials of some cases, so a break may "
+    "pass for noise. Bring it to five with `ledger ingest FILE --repeat BASELINE`, or with "
+    "`collect --repeat`; it stays the baseline."
 )
 
 

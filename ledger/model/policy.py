@@ -10,6 +10,8 @@ Kind = Literal["limit", "gain", "regressions", "acceptance", "acl", "abstention"
 
 DEFAULT_METRICS = "@default"
 SCORED_METRICS = "@scored"
+# What two presets' gates of one id become, where one is for each of those.
+BOTH_METRICS = "@default and @scored"
 DEFAULT_CONFIDENCE = Decimal("0.95")
 
 # Release 1 stored every one of these, so these lists never change.

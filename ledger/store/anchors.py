@@ -19,7 +19,9 @@ def older_baselines(connection: Connection, baseline: Run, policy: Policy) -> li
         return []
     end = len(keys) - 1 - keys[::-1].index(baseline.key)
     start = max((at for at in range(end + 1) if log[at].grounds == "waiver"), default=0)
-    runs = (run_by_key(connection, keys[end - back]) for back in steps_back(end - start))
+    # Each as its successor passed against it, so that trials added since cannot lower the anchor.
+    older = (log[end - back + 1].baseline_key for back in steps_back(end - start))
+    runs = (run_by_key(connection, key) for key in older if key)
     return [
         run for run in runs if run and run != baseline and _is_comparable(run, baseline, policy)
     ]

@@ -26,6 +26,8 @@ class PromotionRow(Record, frozen=True):
     reason: str | None
     promoted_at: str
     verdict: Verdict | None
+    # The run that its decision was made against.
+    baseline_key: int | None
 
     @property
     def decision_id(self) -> str | None:
@@ -39,8 +41,10 @@ class PromotionRow(Record, frozen=True):
 
 
 def promotions(connection: Connection, suite_key: int) -> list[PromotionRow]:
-    row = t.promotion.c
-    query = select(t.promotion, t.decision.c.digest.label("decision_digest"), t.decision.c.verdict)
+    row, made = t.promotion.c, t.decision.c
+    query = select(
+        t.promotion, made.digest.label("decision_digest"), made.verdict, made.baseline_id
+    )
     query = query.outerjoin_from(t.promotion, t.decision).where(row.suite_id == suite_key)
     return [
         record_of(PromotionRow, found) for found in connection.execute(query.order_by(row.number))

@@ -74,7 +74,7 @@ def test_undecided_reads_so_in_every_format_and_exits_2(lite, cli):
     ]
     cli("show", "decision", "latest", "--retest", "again.jsonl")
     assert json.loads(Path("again.jsonl").read_text()) == {"caseId": "c00", "trials": 2}
-    with refused("--reason"):
+    with refused("it is undecided"):
         lite.promote("pr")
 
 
@@ -103,7 +103,7 @@ def test_with_no_noise_it_is_as_strict_as_default(lite, baseline_trials):
     decision = lite.gate("pr")
     assert (decision.blocking_gate_ids, decision.retest) == (["mean-holds:score"], [])
     assert "no case varies" in decision.gates[0].notes[0]
-    assert any("baseline has one trial" in w for w in decision.warnings) == (baseline_trials == 1)
+    assert any("under three trials" in w for w in decision.warnings) == (baseline_trials == 1)
 
 
 @pytest.mark.parametrize(
@@ -128,6 +128,77 @@ def test_a_leak_a_missed_abstention_and_an_error_are_never_noise(lite, fault, pr
     assert lite.gate("same", baseline="main").passed
     decision = lite.gate("pr", baseline="main")
     assert (decision.passed, decision.retest) == (False, [])
+
+
+def test_families_that_collapse_do_not_widen_their_own_tolerance(lite):
+    start(lite)
+    lite.add_cases([{"id": f"c{case:02}", "family": f"f{case // 10}"} for case in range(40)])
+    lite.ingest(rows([*BASELINE[:30], *["00000"] * 10]), name="pr")
+    assert lite.gate("pr").blocking_gate_ids == ["mean-holds:score"]
+
+
+def test_noise_that_a_family_shares_counts_once(lite):
+    def run(first_family):
+        return rows([*[first_family] * 10, *["11111"] * 30])
+
+    lite.add_cases([{"id": f"c{case:02}", "family": f"f{case // 10}"} for case in range(40)])
+    lite.ingest(run("11011"), write("policy.toml", 'extends = ["noisy"]'), name="main")
+    lite.ingest(run("10010"), name="pr")
+    assert lite.gate("pr", baseline="main").passed
+
+
+@pytest.mark.parametrize("presets", [["rag", "noisy"], ["noisy", "rag"], ["default", "rag"]])
+def test_presets_hold_critical_cases_on_given_and_computed_scores_in_any_order(lite, presets):
+    def run(score, answer):
+        return [
+            {"id": case, "trial": n, "score": score if case == "a" else 1 - score, "answer": text}
+            for case, text in (("a", answer), ("b", "yes"))
+            for n in range(1, 6)
+        ]
+
+    lite.add_cases([{"id": "a", "critical": True, "expectedKeywords": ["yes"]}, {"id": "b"}])
+    lite.ingest(run(1, "yes"), write("policy.toml", f"extends = {presets}"), name="main")
+    lite.ingest(run(0, "no"), name="pr")
+    held = {f"critical-cases-hold:{metric}" for metric in ("score", "keyword_coverage")}
+    assert held <= set(lite.gate("pr", baseline="main").blocking_gate_ids)
+
+
+@pytest.mark.parametrize("trials", ["77777", "7707777777", "777770", "7777799999"])
+def test_no_outlier_and_no_later_trial_excuses_a_break(lite, trials):
+    start(lite, ["99999", *["55555"] * 39])
+    lite.ingest(rows([trials[:2], *["66"] * 39]), name="pr")
+    lite.ingest(rows([trials[2:]]), repeat="pr")
+    decision = lite.gate("pr")
+    assert (decision.blocking_gate_ids, decision.retest) == (["critical-cases-hold:score"], [])
+
+
+def test_trials_outside_whole_rounds_count_against_a_run(lite):
+    start(lite)
+    lite.ingest(rows(once()), name="pr")
+    lite.ingest(rows(["", *["0000"] * 39]), repeat="pr")
+    assert not lite.gate("pr").passed
+    assert not lite.gate("pr", policy=write_gate(kind='"limit"', min=0.9, noise="true")).passed
+
+
+def test_a_limit_of_zero_holds_in_every_trial(lite):
+    lite.ingest(rows(["0"] * 40, metric="leaks"), name="pr")
+    lite.ingest(rows(["01"], metric="leaks"), repeat="pr")
+    policy = write_gate(kind='"limit"', metric='"leaks"', max=0, noise="true")
+    decision = lite.gate("pr", policy=policy)
+    assert (decision.passed, decision.retest) == (False, [])
+
+
+@pytest.mark.parametrize("kind", ["gain", "regressions"])
+def test_a_case_that_stays_unmeasured_is_not_asked_for_ever(lite, kind):
+    start(lite)
+    policy = write_gate(kind=f'"{kind}"', unmeasured='"exclude"', noise="true")
+    lite.ingest(rows(once(c10="0", c11="0", c12="0")), name="pr")
+    for _ in range(10):
+        if asked := wanted(lite.gate("pr", policy=policy)):
+            scores = {"c10": None, "c11": 1, "c12": 0}
+            more = [{"id": c, "score": scores.get(c, 1)} for c in asked for _ in range(asked[c])]
+            lite.ingest(more, repeat="pr")
+    assert not lite.gate("pr", policy=policy).undecided
 
 
 def test_a_floor_that_is_missed_by_noise_is_measured_again(lite):
@@ -181,6 +252,9 @@ def test_small_losses_cannot_add_up_and_a_waiver_accepts_the_new_level(book, db)
     (drift,) = (gate for gate in decision.gates if gate.status == "fail")
     assert (drift.id, drift.observed) == ("no-drift:score", pytest.approx(-0.45))
     assert "since r1@1" in render(decision)
+
+    book.ingest(level(4), repeat="r1")
+    assert book.gate("r4").decision_id == decision.decision_id
 
     book.export_bundle("one.jsonl", decision_id=decision.decision_id)
     (copy := Ledger("copy.db")).import_bundle("one.jsonl")

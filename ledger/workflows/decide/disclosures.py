@@ -51,7 +51,7 @@ def warnings(
 
 def _noise_advice(assessment: Assessment, policy: Policy) -> Iterator[str]:
     trials = assessment.coverage and assessment.coverage.baseline_trials
-    if policy.knows_noise and trials and trials[1] == 1:
+    if policy.knows_noise and trials and trials[0] < 3:
         yield THIN_BASELINE
     blocks = [(g, o) for g, o in zip(policy.gates, assessment.gates, strict=True) if o.blocks]
     by_chance = (

@@ -69,6 +69,8 @@ def claim_of(connection: Connection, suite: Suite, run: Run, current: Run | None
         )
     if current is None and all(row.baseline_key for row in own):
         return Claim(block)
+    if new.assessment.retest:
+        return Claim(stored or block, "it is undecided, and its decision lists the trials to add")
     gates = listed([gate.id for gate in new.assessment.gates if gate.blocks])
     return Claim(stored or block, f"the suite's policy ({policy.name}) blocks it on {gates}")
 

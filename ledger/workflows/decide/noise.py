@@ -53,7 +53,8 @@ def noise(workspace: Workspace, name: str, policy: File | None) -> NoiseReport:
     rules = resolve(named.policy, itself, declared)
     flaky: dict[str, tuple[float, FlakyCase]] = {}
     metrics = {}
-    for metric in rules.default_metrics:
+    gated = (gate.metric for gate in rules.gates if gate.metric in own.candidate.scores)
+    for metric in dict.fromkeys([*rules.default_metrics, *filter(None, gated)]):
         means = (gate for gate in rules.gates if (gate.kind, gate.metric) == ("gain", metric))
         gate = next(means, Gate("", "gain", metric))
         repeats = repeats_of(itself, rules, gate)
@@ -67,6 +68,8 @@ def noise(workspace: Workspace, name: str, policy: File | None) -> NoiseReport:
             tests = repeats.tests if gate.noise else 0
             metrics[metric] = _metric_noise(measured, len(varying), repeats.scale / UNIT, tests)
 
+    if not metrics:
+        raise LedgerError(f"run {run.label!r} has no score that the policy {named.name} gates")
     draws = _SCORES_TO_DRAW // (len(counts) * max(len(rules.lower_is_better) - 1, 1))
     draws, rng = min(max(draws, _FEWEST_DRAWS), _MOST_DRAWS), Random(run.digest)
     drawn = [settled_draw(own, named.policy, declared, rng) for _ in range(draws)]
