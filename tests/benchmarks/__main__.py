@@ -26,8 +26,9 @@ for name in sys.argv[1:] or known:
         for work, measured, target, unit, detail in import_module(
             f"tests.benchmarks.bench_{name}"
         ).measure(Path(folder)):
-            missed |= measured > target
-            shown = f"{measured:.2f}" if unit == "x" else f"{measured:.0f}"
-            met = "yes" if measured <= target else "no"
-            print(f"| {work} | {shown}{unit} | {target}{unit} | {met} | {detail} |", flush=True)
+            shown, goal = f"{measured:.2f}" if unit == "x" else f"{measured:.0f}", "|"
+            if target is not None:
+                missed |= measured > target
+                goal = f"{target}{unit} | {'yes' if measured <= target else 'no'}"
+            print(f"| {work} | {shown}{unit} | {goal} | {detail} |", flush=True)
 sys.exit(missed)

@@ -40,20 +40,13 @@ def rates(suites, chains, faults=True, **settings):
 
 
 def measure(_):
-    for about, seen in (
-        ("five baseline trials", rates(SUITES, CHAINS)),
-        ("ten metrics", rates(SUITES // 2, 0, faults=False, metrics=10)),
-        ("one baseline trial", rates(SUITES // 2, 0, trials=1)),
-        ("the preset default", rates(SUITES, 0, faults=False, policy="default")),
+    for about, targets, seen in (
+        ("five baseline trials", TARGETS, rates(SUITES, CHAINS)),
+        ("ten metrics", {UNCHANGED: 3}, rates(SUITES // 2, 0, faults=False, metrics=10)),
+        ("one baseline trial", {}, rates(SUITES // 2, 0, trials=1)),
+        ("the preset default", {}, rates(SUITES, 0, faults=False, policy="default")),
     ):
         for figure, values in seen.items():
-            # Only the first two have targets. The others are there for comparison.
-            has_target = about == "five baseline trials" or (about, figure) == (
-                "ten metrics",
-                UNCHANGED,
-            )
             share = 100 * mean(values)
             detail = f"{share:.1f}% of {len(values)}"
-            yield Figure(
-                f"{about}: {figure}", share, TARGETS[figure] if has_target else 400, "%", detail
-            )
+            yield Figure(f"{about}: {figure}", share, targets.get(figure), "%", detail)

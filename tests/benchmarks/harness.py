@@ -17,7 +17,7 @@ class Usage(NamedTuple):
 class Figure(NamedTuple):
     work: str
     measured: float
-    target: float
+    target: float | None  # None for a figure that is there for comparison.
     unit: str = "x"
     detail: str = ""
 
