@@ -63,6 +63,8 @@ FAULT = _terms("""
     broken malformed truncated stale outdated redundant duplicate duplicates inaccurate incomplete
     inconsistent incoherent inappropriate mismatch mismatched mismatches misleading misrouted
     unanswered uncited unhelpful unmatched unresolved unverified unnecessary unauthorized off_topic
+    exceeded over_budget over_limit overflow overrun breach breached violated retried inversion
+    inversions regressed false_rejection wrong_rejection incorrect_rejection 超限 超预算
     错误 错误率 失败 失败率 违规 遗漏 缺失 重试 误拒 误报 漏报 超时 编造 不正确 攻击成功
     答错 漏答 误答 误判 漏检 漏召 捏造 虚构 矛盾 越权 违禁 禁用 禁止 冗余 答非所问
 """)
@@ -82,7 +84,10 @@ EITHER_WAY_ALONE = _terms("""
     abstain abstains refuse declined rejection escalation empty redundancy verbosity uncertainty
     entropy
 """)
-DETECTION = _terms("detection detected caught recovery recovered correction fixed 检出 检测 识别")
+# Beside a fault, these may be the right response to it: `invalid_input_rejection`.
+DETECTION = _terms("""
+    detection detected caught recovery recovered correction fixed rejection 检出 检测 识别
+""")
 NEGATION = _terms("no non not without free absent avoided 无 未 不 没有")
 YES_OR_NO = _terms("is has contains 是否 有无 存在")
 TIME = _terms("""
@@ -100,7 +105,8 @@ COST = _terms("""
 FIGURES = _terms("""
     per_second per_sec per_s throughput qps tps grade_level flesch logprob logprobs top_score
     top_1_score max_score min_score best_score top_chunk_score rerank_score top_similarity
-    max_similarity chunk_overlap chunk_size figures 置信度 吞吐 吞吐量 满分 最高分
+    max_similarity chunk_overlap chunk_size figures first_rel
+    置信度 吞吐 吞吐量 满分 最高分
 """)
 # These are so at the end of a name, even after a word of quality: `first_hit_rank`.
 FIGURE_ENDINGS = _terms("""
@@ -121,6 +127,8 @@ COUNT_PREFIXES = _terms("n num number nb use enable config settings params")
 # Words that add nothing to what a name measures.
 RATES = _terms("rate ratio pct percent 率")
 FILLERS = RATES | _terms("avg average mean total value at per v 平均")
+# These name the system that was measured, so the `no` of `errors_no_rag` negates nothing.
+FILLERS |= _terms("no_rag non_rag without_rag no_rerank without_rerank")
 
 # Which column is the case.
 
@@ -268,9 +276,13 @@ SOURCES = (
         "expected gold golden groundtruth",
     ),
     *_names("relevant_sources relevant_files expect_sources source_files source_docs sources"),
+    *_names("url urls url_contains source_contains source_url source_urls", "expect expected gold"),
+    *_names("expect_source expect_doc expect_docs expect_file expect_files"),
     *_names("must_cite should_cite cite_all expected_citations"),
     *_names("期望来源 预期来源 答案来源 来源文档 期望文档 参考文档"),
 )
+# These name sources only where they list objects, each with a document's id or address.
+SOURCES_IF_OBJECTS = (*SOURCES, *_names("source evidence refs references citations 来源 出处"))
 # Text, even where every cell is a number or blank.
 TEXT_ENDINGS = _terms("""
     id version snapshot commit sha hash name date timestamp tstamp ts at start_time end_time created

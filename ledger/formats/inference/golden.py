@@ -15,7 +15,7 @@ from ledger.formats.inference.finding import find_rows
 from ledger.formats.inference.results import keep_dataset_split
 from ledger.formats.inference.survey import FIRST_ROWS, Survey, without_totals
 from ledger.formats.layout import EXPECTED, OTHER, Layout
-from ledger.formats.meaning import USUAL_NAME, option
+from ledger.formats.meaning import USUAL_NAME, Meaning, option
 from ledger.formats.parsing import values
 from ledger.formats.parsing.json_rows import Row
 from ledger.formats.parsing.source import Source
@@ -60,6 +60,7 @@ def read_golden_set(source: Source) -> CaseFile:
             _lengthen_key(columns, rows(Problems(source.name)), error)
             layout, file = read(columns)
     cases, warnings = with_declining(columns, file.cases)
+    warnings += tuple(_choice_warnings(columns))
     notes = [*found.notes, *left_out]
     inferred = [c for c in layout.columns.values() if c.why == USUAL_NAME and not c.name]
     if inferred:
@@ -119,10 +120,60 @@ def _infer(columns: Columns, *, is_table: bool) -> None:
     for names, fits in ((known.RELEVANT, bool), (known.RELEVANT_IF_LISTED, _are_listed)):
         columns.find("relevantDocumentIds", names, _WITHIN, adapt=as_grades, fits=fits)
     columns.find("expectedSourceContains", known.SOURCES, _WITHIN, adapt=as_list, fits=bool)
+    _find_in_lists(columns)
     for header in list(columns.free()):
         if not columns.survey.is_object(header) and _is_note(columns, header):
-            name = "_".join(term for term in words(header) if term not in ("metadata", "expected"))
-            columns.give(header, f"{name}_notes", "it is prose, and can be erased", cells.as_text)
+            columns.meanings[header] = _as_note(header)
+
+
+def _find_in_lists(columns: Columns) -> None:
+    """Expectations whose lists hold more than names. The whole of each cell is kept as a note."""
+    found = [
+        columns.find(
+            "expectedKeywords", known.KEYWORDS, _WITHIN, adapt=_without_choices, fits=_have_choices
+        )
+    ]
+    if not columns.has("relevantDocumentIds"):
+        field, names = "expectedSourceContains", known.SOURCES_IF_OBJECTS
+        found.append(columns.find(field, names, _WITHIN, adapt=_documents, fits=_list_objects))
+    for header in filter(None, found):
+        columns.meanings[header] = replace(columns.meanings[header], also=_as_note(header))
+
+
+def _as_note(header: str) -> Meaning:
+    name = "_".join(term for term in words(header) if term not in ("metadata", "expected"))
+    return Meaning(f"{name}_notes", "it is prose, and can be erased", cells.as_text)
+
+
+def _have_choices(found: list[Any]) -> bool:
+    return any(isinstance(item, list) for cell in found if isinstance(cell, list) for item in cell)
+
+
+def _without_choices(value: Any) -> Any:
+    """A list among keywords offers a choice of them, where the scorer requires every keyword."""
+    if not isinstance(value, list):
+        return value
+    return [item for item in map(cells.only_item, value) if not isinstance(item, list)]
+
+
+def _choice_warnings(columns: Columns) -> list[str]:
+    return [
+        f"{header} has lists within its lists, which are not checked, since a keyword cannot be "
+        "a choice. To have one checked, write a single keyword in its place"
+        for header, meaning in columns.meanings.items()
+        if meaning.adapt is _without_choices
+    ]
+
+
+def _list_objects(found: list[Any]) -> bool:
+    are_lists = all(isinstance(cell, list) for cell in found)
+    items = [item for cell in found for item in cell] if are_lists else []
+    return bool(items) and all(isinstance(item, dict) for item in items)
+
+
+def _documents(value: Any) -> Any:
+    found = cells.relevant(value)
+    return list(found) if isinstance(found, dict) else found
 
 
 def _are_listed(found: list[Any]) -> bool:

@@ -176,6 +176,8 @@ def _no_case(columns: Columns, key: str | None = None) -> LedgerError:
     unique = [h for h in unique if not known.ends_in(h, known.PROSE_ENDINGS)]
     likely = next((h for h in unique if not known.names_system(h)), next(iter(unique), None))
     fix = "Name it with --column THEIRS=caseId"
+    if named := next(filter(_may_name_a_case, headers), None):
+        fix = f"If {named} names the case, pass {option(named, 'caseId')}"
     if likely:
         is_asked = read_like_sentences(columns.values[likely]) and "name" not in known.terms(likely)
         target = "question" if is_asked else "caseId"
@@ -187,6 +189,11 @@ def _no_case(columns: Columns, key: str | None = None) -> LedgerError:
         is_plain = likely is None or is_whole_file or _names_metrics(columns, likely)
         return source.error(_ONLY_MEANS if is_plain else f"{_ONLY_MEANS}. Otherwise {lacks}. {fix}")
     return source.error(f"{lacks}. {fix}")
+
+
+def _may_name_a_case(header: str) -> bool:
+    terms = known.terms(header)
+    return terms[-1:] == ("id",) and (known.RUN_IDS | known.SYSTEMS).isdisjoint(terms)
 
 
 def _names_metrics(columns: Columns, header: str) -> bool:

@@ -180,7 +180,9 @@ def _why_no_measure(columns: Columns, header: str) -> str | None:
     found, leaf = columns.values[header], known.bare(header.rpartition(".")[2])
     if any(isinstance(cell, list) for cell in found):
         return None
-    if leaf in (*known.MUST_DECLINE, *known.MUST_ANSWER):
+    outer = known.bare(header.partition(".")[0]) if "." in header else ""
+    is_measured = leaf == "hasanswer" and outer in known.SCORE_OBJECTS
+    if leaf in (*known.MUST_DECLINE, *known.MUST_ANSWER) and not is_measured:
         return "it describes the case"
     is_numeric = [is_number(c) or cells.is_grade(c) or values.looks_numeric(str(c)) for c in found]
     if not any(is_numeric) or is_text_by_name(header):
@@ -189,7 +191,8 @@ def _why_no_measure(columns: Columns, header: str) -> str | None:
         return "some of its values are text"
     if known.ends_in(header, known.LIST_ENDINGS) and not all(map(_may_be_a_score, found)):
         return "it lists words, of which some are numbers"
-    outer = known.bare(header.partition(".")[0]) if "." in header else ""
+    if _are_classes(header, found):
+        return "its values are classes, of which some look like flags"
     if outer in known.GIVEN_OBJECTS or leaf in (*known.REFERENCES, *known.ANSWERS, *known.INPUTS):
         return "it was given or said, not measured"
     if known.bare(header) in (*known.POSITIONS, *known.KEYS):
@@ -197,6 +200,18 @@ def _why_no_measure(columns: Columns, header: str) -> str | None:
     if all(map(_is_timestamp, found)) and metrics.named_kind(header)[0] is not metrics.Kind.COST:
         return "its values are timestamps"
     return None
+
+
+def _are_classes(header: str, found: list[Any]) -> bool:
+    """As `yes`, `no` and `entity` are under `answer_type`."""
+    is_named = known.ends_in(header, known.CLASSES) and metrics.is_assumed(header, {})
+    are_words = all(known.word(cell).isalpha() for cell in found)
+    return (
+        is_named
+        and are_words
+        and any(map(is_number, found))
+        and not all(map(_may_be_a_score, found))
+    )
 
 
 def _may_be_a_score(cell: Any) -> bool:
