@@ -115,6 +115,8 @@ class Violation(Record, frozen=True):
     blocking: bool
     metric: str | None
     text: str
+    # The gate waits for further trials of the case.
+    undecided: bool = False
 
 
 class CaseReport(Record, frozen=True):

@@ -168,3 +168,6 @@ class Replay(Record, frozen=True):
     differences: list[str]
     # The name of the policy that was tried in place of the recorded one.
     what_if: str | None = None
+    # Whether the BLOCK only waits for further trials: as derived now, and as recorded.
+    undecided: bool = False
+    recorded_undecided: bool = False

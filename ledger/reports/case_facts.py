@@ -26,7 +26,8 @@ def case_facts(
 
     gates: dict[Fact, list[str]] = defaultdict(list)  # Gates that share a cause share a line.
     for one in sorted(case.violations, key=lambda violation: not violation.blocking):
-        gates["broke" if one.blocking else "noted", one.text].append(one.gate_id)
+        lead = "noted" if not one.blocking else "fell" if one.undecided else "broke"
+        gates[lead, one.text].append(one.gate_id)
     facts = first_few([(lead, f"{listed(ids, 2)}: {text}") for (lead, text), ids in gates.items()])
     if abstained:
         facts.append(("noted", "it abstained, though it should be answered"))

@@ -32,7 +32,7 @@ from ledger.reports.page import (
     case_flags,
     clipped,
 )
-from ledger.reports.verdict_words import promotion_text, verdict_text
+from ledger.reports.verdict_words import promotion_text, verdict_text, verdict_word
 
 Series = dict[str, list[Number | None]]
 
@@ -302,8 +302,8 @@ def replay_page(replays: Sequence[Replay]) -> Page:
             r.decision_id,
             r.candidate,
             r.baseline,
-            r.recorded_decision,
-            r.decision or "none",
+            "UNDECIDED" if r.recorded_undecided else r.recorded_decision,
+            verdict_word(r) or "none",
             r.outcome,
         )
         for r in replays

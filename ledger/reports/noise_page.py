@@ -43,11 +43,11 @@ def _findings(noise: NoiseReport) -> list[str]:
     gates = f" ({listed(noise.blocked_by, 3)})" if noise.blocked_by else ""
     lines = [
         f"The policy {noise.policy} would block this run against itself in "
-        f"{noise.self_block_rate:.0%} of {noise.draws} draws{gates}, at "
+        f"{noise.self_block_rate:.1%} of {noise.draws} draws{gates}, at "
         f"{noise.questions_per_case:.2f} questions a case."
     ]
     if noise.noisy_block_rate is not None:
-        lines.append(f"The preset noisy would block it in {noise.noisy_block_rate:.0%}.")
+        lines.append(f"The preset noisy would block it in {noise.noisy_block_rate:.1%}.")
     if noise.better_to_add:
         other = "trials" if noise.better_to_add == "cases" else "cases"
         lines.append(

@@ -2,7 +2,7 @@
 
 from ledger.model.assessment import Grounds
 from ledger.model.decision import Promotion
-from ledger.model.history import HistoryEntry, TrendPoint
+from ledger.model.history import HistoryEntry, Replay, TrendPoint
 from ledger.model.listings import DecisionSummary
 from ledger.model.names import listed
 
@@ -11,7 +11,7 @@ def overridden(overrides: list[str]) -> str:
     return f"overridden: {listed(overrides, 3)}" if overrides else ""
 
 
-def verdict_word(decided: TrendPoint | DecisionSummary) -> str:
+def verdict_word(decided: TrendPoint | DecisionSummary | Replay) -> str:
     """A block that only waits for further trials is told apart from a settled one."""
     return "UNDECIDED" if decided.undecided else decided.decision or ""
 

@@ -67,6 +67,8 @@ def test_undecided_reads_so_in_every_format_and_exits_2(lite, cli):
         done = cli("gate", "pr", "--format", form, "--retest", f"again.{form}")
         assert (done.code, "undecided" in done.out[:1200].lower() or form == "html") == (2, True)
     assert "UNDECIDED: pr" in done.out
+    assert "UNDECIDED  UNDECIDED" in cli("replay", "--all").out
+    assert "broke" not in cli("gate", "pr").out
     assert "UNDECIDED" in repr(lite.decision("latest")) + cli("decisions").out
     assert list(csv.reader(Path("again.csv").read_text().splitlines())) == [
         ["caseId", "trials"],
@@ -289,3 +291,11 @@ def test_noise_names_the_flaky_cases_and_what_they_do_to_a_policy(lite, cli):
     assert "4 of 40 cases vary" in render(report, text=False)
     lite.ingest(rows(once()), name="single")
     assert "--repeat single" in cli("noise", "single").err
+
+
+def test_noise_covers_every_gated_score_and_refuses_a_run_with_none(lite):
+    lite.ingest(rows(["123", "222"], 100, "latency_ms"), name="main")
+    with refused("has no score that the policy default gates"):
+        lite.noise("main")
+    policy = write_gate(kind='"limit"', metric='"latency_ms"', max=500)
+    assert [case.case_id for case in lite.noise("main", policy=policy).flaky] == ["c00"]

@@ -180,7 +180,13 @@ def _report(
         case.facets(),
         regressed,
         [
-            Violation(gate.id, gate.blocking, gate.metric, what_broke(gate, outcome))
+            Violation(
+                gate.id,
+                gate.blocking,
+                gate.metric,
+                what_broke(gate, outcome),
+                case.id in outcome.retest,
+            )
             for gate, outcome in failed
         ],
         list(dict.fromkeys(cause for result in new for cause in diagnose(result, slow=slow))),

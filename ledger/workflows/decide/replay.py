@@ -16,7 +16,14 @@ from ledger.model.options import File
 from ledger.model.policy import NamedPolicy
 from ledger.store.comparisons import read_comparison
 from ledger.store.database import DAMAGE, Connection
-from ledger.store.decisions import DecisionRow, Pins, decisions_in, read_assessment, read_pins
+from ledger.store.decisions import (
+    DecisionRow,
+    Pins,
+    decisions_in,
+    read_assessment,
+    read_pins,
+    undecided_decisions,
+)
 from ledger.store.results import rehash
 from ledger.store.runs import runs_in
 from ledger.workflows.decide.policies import given_policy, pinned
@@ -32,7 +39,7 @@ def replay(
         suites = workspace.suites(connection)
         rows = [workspace.decision(connection, name) for name in decisions]
         labels = {run.key: run.label for run in runs_in(connection, suites)}
-        replays = []
+        replays, undecided = [], undecided_decisions(connection)
         for row in rows or decisions_in(connection, suites):
             found, differences = (
                 _what_if(connection, row, other) if other else _derive_again(connection, row)
@@ -48,6 +55,8 @@ def replay(
                     [gate.id for gate in found.gates if gate.blocks] if found else [],
                     differences,
                     other.name if other else None,
+                    bool(found and found.retest),
+                    row.key in undecided,
                 )
             )
         return replays
@@ -67,7 +76,8 @@ def _what_if(
     except LedgerError as error:
         return None, [f"this policy could give no verdict: {problem}" for problem in error.problems]
     flipped = found.verdict != row.verdict
-    return found, [f"{row.verdict} would have been {found.verdict}"] if flipped else []
+    verdict = "UNDECIDED" if found.retest else found.verdict
+    return found, [f"{row.verdict} would have been {verdict}"] if flipped else []
 
 
 def _derive_again(connection: Connection, row: DecisionRow) -> tuple[Assessment | None, list[str]]:
