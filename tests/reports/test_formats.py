@@ -5,6 +5,7 @@ import io
 import json
 import typing
 from pathlib import Path
+from types import UnionType
 from xml.etree import ElementTree
 
 import pytest
@@ -266,8 +267,9 @@ def test_render_gives_python_what_the_command_line_prints(lite, cli):
 def test_everything_that_a_ledger_returns_has_a_view():
     methods = {name: getattr(Ledger, name) for name in vars(Ledger) if not name.startswith("_")}
     for name, method in methods.items():
-        kind = typing.get_type_hints(method)["return"]
-        assert name == "presets" or {kind, *kind.__mro__} & VIEWS.keys() - {list}, name
+        returned = typing.get_type_hints(method)["return"]
+        for kind in returned.__args__ if isinstance(returned, UnionType) else [returned]:
+            assert name == "presets" or {kind, *kind.__mro__} & VIEWS.keys() - {list}, name
 
 
 def test_a_check_renders_as_its_report(lite, cli):
