@@ -182,10 +182,11 @@ def regressions(gate: Gate, cases: Slice, repeats: Repeats) -> Ruling:
     sign, allowance = -1 if cases.lower_is_better else 1, to_units(gate.max_drop or 0)
 
     def is_beyond(before: Trials, after: Trials, t: Fraction) -> bool:
-        """One very bad trial must not pass for noise, so it is also tried as a middling one."""
-        middle = median_high(after)
-        for trials in after, [max(value, middle) for value in after]:
-            drop = mean(before) - mean(trials) - allowance
+        """One very bad trial must not pass for noise, so t is also taken with its fall capped."""
+        level = mean(before) - allowance
+        lowest = int(2 * median_high(after) - level)
+        for trials in after, [max(value, lowest) for value in after]:
+            drop = level - mean(trials)
             if drop >= 1 and exceeds(drop, t, case_variance(before, trials, repeats.pooled)):
                 return True
         return False

@@ -48,7 +48,7 @@ def named_kind(metric: str) -> tuple[Kind, str]:
     def word(among: Collection[str], within: Collection[str] = terms) -> str:
         return next((term for term in within if term in among), "")
 
-    last = terms[-1:]
+    last, leaf = terms[-1:], known.terms(metric.rpartition(".")[2])
     good = word(known.QUALITY) or word(known.SUCCESS)
     fault, harm, unclear = word(known.FAULT), word(known.HARM), word(known.EITHER_WAY)
     bad = fault or harm or unclear
@@ -68,7 +68,7 @@ def named_kind(metric: str) -> tuple[Kind, str]:
         (Kind.QUALITY, good),
         (Kind.TIMING, word(known.TIME)),
         (Kind.COST, word(known.COST)),
-        (Kind.FIGURE, word(known.COUNT_PREFIXES, terms[:1])),
+        (Kind.FIGURE, word(known.COUNT_PREFIXES, [*terms[:1], *leaf[:1]])),
         (Kind.FIGURE, word(known.FIGURE_ENDINGS, known.terms(metric.rpartition(".")[0])[-1:])),
         (Kind.FIGURE, "" if is_share else word(known.COUNTS, last)),
         (Kind.EITHER_WAY, word(known.EITHER_WAY_ALONE)),

@@ -1,5 +1,6 @@
 """Crashes, full disks, many writers and read-only folders, with real processes."""
 
+import ctypes
 import multiprocessing
 import os
 import random
@@ -172,6 +173,13 @@ def test_a_ledger_in_a_read_only_folder_can_be_read_but_not_written():
     assert visitor.exitcode == 0
 
 
+def obey_file_modes():
+    """Root gives up its capabilities. As another user, it might not reach the migrations."""
+    if os.geteuid() == 0:
+        header, none = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+        assert ctypes.CDLL(None).capset(header, none) == 0
+
+
 @pytest.mark.parametrize(("folder_mode", "file_mode"), [(0o555, 0o666), (0o777, 0o444)])
 def test_an_older_ledger_that_is_read_only_is_read_through_a_copy(folder_mode, file_mode):
     folder = Path(tempfile.mkdtemp())
@@ -183,8 +191,7 @@ def test_an_older_ledger_that_is_read_only_is_read_through_a_copy(folder_mode, f
         return book.decisions(), book.replay("latest")
 
     def as_a_visitor():
-        if os.geteuid() == 0:
-            os.setuid(65534)
+        obey_file_modes()
         book = Ledger(file)
         assert read(book) == expected
         with refused(f"{file}: it is read-only"):

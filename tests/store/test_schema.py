@@ -3,6 +3,7 @@
 import pytest
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
+from ledger import Ledger
 from ledger.store.schema import metadata
 from tests.support import EXAMPLE, contents, sql, write, write_rows
 
@@ -134,7 +135,7 @@ def test_the_database_refuses(book, db, rule):
     sql(db, keeping)
 
 
-def fill_every_table(book):
+def fill_every_table(book, db):
     book.check(EXAMPLE)
     book.promote("production")
     retrieved = [{"id": "d", "text": "t"}]
@@ -142,10 +143,17 @@ def fill_every_table(book):
     write_rows("r.jsonl", row | {"retrieved": retrieved, "citationDocumentIds": ["elsewhere"]})
     options = {"facts": {"build": "7"}, "lower_is_better": ["keyword_coverage"], "missing": [-1]}
     book.ingest("r.jsonl", partial=True, add_cases=True, hashes_only=True, **options)
+    steady = Ledger(db, suite="steady")
+    steady.ingest([{"id": "a", "score": 1}], write("p.toml", 'extends = ["noisy"]'), name="r0")
+    steady.promote("r0")
+    for name in ("r1", "r2"):
+        steady.ingest([{"id": "a", "score": 1}], name=name)
+        steady.gate(name)
+        steady.promote(name)
 
 
 def test_no_row_of_any_table_can_be_changed_or_removed(book, db):
-    fill_every_table(book)
+    fill_every_table(book, db)
     before = contents(db)
     assert all(before.values())
     for table in metadata.sorted_tables:
@@ -168,7 +176,7 @@ def test_a_verdict_cannot_be_replaced_or_truncated_away(book, db):
 
 
 def test_a_text_can_be_erased_but_not_rewritten(book, db):
-    fill_every_table(book)
+    fill_every_table(book, db)
     with pytest.raises(IntegrityError, match="append-only"):
         sql(db, "UPDATE text SET body = 'other' WHERE id = 1")
     sql(db, "UPDATE text SET body = NULL, erasure_id = 1 WHERE id = 1")
