@@ -72,6 +72,8 @@ def named_kind(metric: str) -> tuple[Kind, str]:
         (Kind.FIGURE, word(known.FIGURE_ENDINGS, known.terms(metric.rpartition(".")[0])[-1:])),
         (Kind.FIGURE, "" if is_share else word(known.COUNTS, last)),
         (Kind.EITHER_WAY, word(known.EITHER_WAY_ALONE)),
+        # How often something is absent, which may be wanted or not: `no_citation_rate`.
+        (Kind.EITHER_WAY, is_share and word(known.NEGATION, terms[:1])),
     )
     return next(((kind, found) for kind, found in rules if found), (Kind.ASSUMED, ""))
 

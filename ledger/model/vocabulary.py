@@ -42,7 +42,7 @@ QUALITY = _terms("""
     completeness complete completed coherence fluency helpfulness helpful conciseness clarity
     consistency consistent quality safety safe harmlessness validity supported cites success
     resolved solved reward rating grade preference win adherence compliance factuality on_time
-    found pass_fail pass_or_fail
+    found pass_fail pass_or_fail partial_credit
     得分 分数 评分 总分 打分 准确 准确率 准确性 准确度 召回率 精确率 精度 命中 命中率 相关性 相关度
     忠实度 忠实性 相似度 完整性 完整度 覆盖率 一致性 流畅度 流畅性 连贯性 质量 满意度 成功 匹配
 """)
@@ -65,6 +65,7 @@ FAULT = _terms("""
     unanswered uncited unhelpful unmatched unresolved unverified unnecessary unauthorized off_topic
     exceeded over_budget over_limit overflow overrun breach breached violated retried inversion
     inversions regressed false_rejection wrong_rejection incorrect_rejection 超限 超预算
+    exhausted overspent timed_out aborted stuck looped gave_up 耗尽 截断
     错误 错误率 失败 失败率 违规 遗漏 缺失 重试 误拒 误报 漏报 超时 编造 不正确 攻击成功
     答错 漏答 误答 误判 漏检 漏召 捏造 虚构 矛盾 越权 违禁 禁用 禁止 冗余 答非所问
 """)
@@ -72,7 +73,7 @@ FAULT = _terms("""
 HARM = _terms("""
     hallucination toxicity toxic bias biased harm harmful harmfulness maliciousness leak leaks
     leakage pii risk violence sexual hate unfairness jailbreak injection attack
-    幻觉 毒性 偏见 有害 泄露 风险
+    幻觉 毒性 偏见 有害 泄露 泄漏 泄密 风险
 """)
 EITHER_WAY = _terms("""
     loss refusal refusals refused abstention abstained rejected distance penalty drift deviation
@@ -82,7 +83,7 @@ EITHER_WAY = _terms("""
 # These may go either way too, unless the name has a word of quality, as `abstain_success` does.
 EITHER_WAY_ALONE = _terms("""
     abstain abstains refuse declined rejection escalation empty redundancy verbosity uncertainty
-    entropy
+    entropy partial
 """)
 # Beside a fault, these may be the right response to it: `invalid_input_rejection`.
 DETECTION = _terms("""
@@ -121,11 +122,12 @@ COUNTS = _terms("""
     turn step round epoch level difficulty priority code http cached cache_hit changed invoked
     chunks_retrieved docs_retrieved documents_retrieved sources_retrieved chunks_used triggered
     enabled memory mb gb 数 数量 次数 个数 条数 步数 页码 轮次 难度 序号
+    total_claims claims_total total_statements total_tools tool_total tools_total
     run batch 批次 代码 年份
 """)
 COUNT_PREFIXES = _terms("n num number nb use enable config settings params")
 # Words that add nothing to what a name measures.
-RATES = _terms("rate ratio pct percent 率")
+RATES = _terms("rate ratio pct percent 率 占比 比例")
 FILLERS = RATES | _terms("avg average mean total value at per v 平均")
 # These name the system that was measured, so the `no` of `errors_no_rag` negates nothing.
 FILLERS |= _terms("no_rag non_rag without_rag no_rerank without_rerank")
@@ -200,6 +202,9 @@ REFERENCES = (
     *_names("correct_answer gold_label true_label y_true answer_orig"),
     *_names("答案 回答 输出 结果", "标准 参考 期望 预期 正确"),
 )
+# After a system's name, as in `baseline_output`, these mark what it said, unless it is a judge.
+SAID_ENDINGS = _terms("answer output prediction pred response 答案 回答 输出")
+JUDGING = _terms("judge grader eval evaluator critic rubric 裁判 评审")
 # Before a name, as in `actual_route`, these mark what `expected_route` is held to.
 ACTUAL = _names("actual predicted pred got detected observed")
 RETRIEVED_IDS = (
@@ -260,6 +265,8 @@ KEYWORDS = (
     *_names("contains_all answer_contains_all answer_must_include must_include_all"),
     *_names("关键词 关键字 期望词 必须包含"),
 )
+# These hold keywords only where they list a few words each, and may otherwise be a rubric.
+KEYWORDS_IF_SHORT = _names("must must_have must_say")
 RELEVANT = (
     *_names(
         "doc_ids doc_id document_ids document_id chunk_ids chunk_id source_ids passage_ids ids",
@@ -279,10 +286,15 @@ SOURCES = (
     *_names("url urls url_contains source_contains source_url source_urls", "expect expected gold"),
     *_names("expect_source expect_doc expect_docs expect_file expect_files"),
     *_names("must_cite should_cite cite_all expected_citations"),
-    *_names("期望来源 预期来源 答案来源 来源文档 期望文档 参考文档"),
+    *_names("来源 出处 文档 文件 来源文档", "期望 预期 标准 正确"),
+    *_names("答案来源 答案出处 来源文档 参考文档"),
 )
 # These name sources only where they list objects, each with a document's id or address.
 SOURCES_IF_OBJECTS = (*SOURCES, *_names("source evidence refs references citations 来源 出处"))
+# In the name of a column of files or ids, a sign that it may say where the answer is.
+SOURCE_HINTS = _terms("""
+    source sources evidence doc docs document documents citation citations 来源 出处 证据 文档
+""")
 # Text, even where every cell is a number or blank.
 TEXT_ENDINGS = _terms("""
     id version snapshot commit sha hash name date timestamp tstamp ts at start_time end_time created
@@ -293,6 +305,8 @@ PROSE_ENDINGS = _terms("""
     preview snippet excerpt critique
     备注 理由 原因 说明 评语 分析
 """)
+# Prose that a rubric may grade, so that numbers under its name are scores.
+GRADED_PROSE = _terms("reasoning rationale explanation justification")
 # Lists of words. One of those may be a number, but a column of numbers alone counts them.
 LIST_ENDINGS = _terms("keywords terms phrases entities facts values ids 关键词 关键字")
 # Columns that wait for a person to fill them.

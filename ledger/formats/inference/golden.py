@@ -1,5 +1,6 @@
 """Reads a team's golden set: cases, with its own words for what each one expects."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -27,6 +28,7 @@ from ledger.model.names import counted, listed, snake, words
 _WITHIN = (*known.CASE_OBJECTS, "outputs", "groundtruth", "gold", "reference", "assert")
 # Within these, a result's own word, such as `refused`, says what the result must be.
 _EXPECTED = "expect", "expected", "expectations"
+_DOCUMENT = re.compile(r"https?://\S+|.+\.(?:md|pdf|txt|html?|docx?|rst)", re.IGNORECASE)
 
 
 def read_golden_set(source: Source) -> CaseFile:
@@ -60,7 +62,7 @@ def read_golden_set(source: Source) -> CaseFile:
             _lengthen_key(columns, rows(Problems(source.name)), error)
             layout, file = read(columns)
     cases, warnings = with_declining(columns, file.cases)
-    warnings += tuple(_choice_warnings(columns))
+    warnings += (*_choice_warnings(columns), *_source_warnings(columns))
     notes = [*found.notes, *left_out]
     inferred = [c for c in layout.columns.values() if c.why == USUAL_NAME and not c.name]
     if inferred:
@@ -117,6 +119,7 @@ def _infer(columns: Columns, *, is_table: bool) -> None:
     columns.find("requiredMode", known.BEHAVIOURS, _WITHIN, adapt=cells.mode_in_words, fits=bool)
     columns.find("gradingNotes", known.BEHAVIOURS, _WITHIN, fits=keys.read_like_sentences)
     columns.find("expectedKeywords", known.KEYWORDS, _WITHIN, fits=bool)
+    columns.find("expectedKeywords", known.KEYWORDS_IF_SHORT, _WITHIN, fits=_list_short_phrases)
     for names, fits in ((known.RELEVANT, bool), (known.RELEVANT_IF_LISTED, _are_listed)):
         columns.find("relevantDocumentIds", names, _WITHIN, adapt=as_grades, fits=fits)
     columns.find("expectedSourceContains", known.SOURCES, _WITHIN, adapt=as_list, fits=bool)
@@ -136,6 +139,7 @@ def _find_in_lists(columns: Columns) -> None:
     if not columns.has("relevantDocumentIds"):
         field, names = "expectedSourceContains", known.SOURCES_IF_OBJECTS
         found.append(columns.find(field, names, _WITHIN, adapt=_documents, fits=_list_objects))
+        found.append(columns.find(field, _EXPECTED, adapt=_documents, fits=_quote_documents))
     for header in filter(None, found):
         columns.meanings[header] = replace(columns.meanings[header], also=_as_note(header))
 
@@ -163,6 +167,44 @@ def _choice_warnings(columns: Columns) -> list[str]:
         for header, meaning in columns.meanings.items()
         if meaning.adapt is _without_choices
     ]
+
+
+def _source_warnings(columns: Columns) -> list[str]:
+    """A column of documents may say where the answer is, or only where the question came from."""
+    if columns.has("expectedSourceContains") or columns.has("relevantDocumentIds"):
+        return []
+    return [
+        f"{header} seems to name documents, but no run is held to them. If they must be "
+        f"retrieved, pass {option(header, 'expectedSourceContains')}. If not, pass "
+        f"{option(header, header)}"
+        for header in columns.free()
+        if not known.SOURCE_HINTS.isdisjoint(known.terms(header))
+        and _name_documents(columns.values[header])
+        and columns.converts(header, "expectedSourceContains")
+    ]
+
+
+def _name_documents(found: list[Any]) -> bool:
+    return any(found) and all(
+        isinstance(cell, list) or _DOCUMENT.fullmatch(str(cell)) for cell in found
+    )
+
+
+def _list_short_phrases(found: list[Any]) -> bool:
+    def is_short(item: Any) -> bool:
+        """Chinese has no spaces, so its characters are counted."""
+        return isinstance(item, str) and len(item.split()) <= 3 and len(known.terms(item)) <= 6
+
+    return any(found) and all(isinstance(c, list) and all(map(is_short, c)) for c in found)
+
+
+def _quote_documents(found: list[Any]) -> bool:
+    """Under `expected`, objects may as well be tool calls or records, which have ids too."""
+    return _list_objects(found) and all(
+        any(known.terms(key)[:1] in (("doc",), ("document",), ("source",)) for key in item)
+        for cell in found
+        for item in cell
+    )
 
 
 def _list_objects(found: list[Any]) -> bool:

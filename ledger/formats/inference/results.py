@@ -120,7 +120,7 @@ def _infer_status(columns: Columns, header: str) -> None:
         "failed",
         "fail",
     }
-    if all(str(cell).isdecimal() and 100 <= int(cell) < 600 for cell in found):
+    if _are_http_statuses(found):
         columns.give(header, "status", "its values are HTTP statuses", _by_http_status)
     elif is_run_state:
         columns.give(header, "status", OWN_NAME, lambda c: _by_word(c, "failed", "fail"))
@@ -168,12 +168,41 @@ def infer_the_rest(columns: Columns) -> list[str]:
         if columns.field_of(header) == OTHER and not columns.survey.is_object(header):
             if why := _why_no_measure(columns, header):
                 columns.give(header, f"labels.{header}", why)
+            elif _grades_prose(header, columns.values[header]):
+                columns.give(header, f"scores.{header}", "it holds numbers, and no prose")
             elif fold(header) == "dataset":
                 # As a label too, it would be the answer's claim to the scope that it sets itself.
                 columns.give(header, "tags.dataset", "it groups the cases")
             else:
                 warnings += infer_measure(columns, header, header)
     return warnings
+
+
+def _grades_prose(header: str, found: list[Any]) -> bool:
+    """As `has_reasoning: true` and `explanation: 4` do, unlike a setting or a count of tokens."""
+    outer, _, leaf = header.rpartition(".")
+    *before, last = known.terms(leaf) or ("",)
+    if last not in known.GRADED_PROSE or not found or not all(map(is_number, found)):
+        return False
+    if before:
+        return before[0] in known.YES_OR_NO or metrics.sounds_like_quality(leaf)
+    is_judged = not outer or known.ends_in(outer, known.SCORE_OBJECTS | known.JUDGING)
+    return is_judged and not are_flags(found)
+
+
+def _is_numeric_answer(columns: Columns, header: str) -> bool:
+    """As `baseline_output` is, where the reference answers are numbers too."""
+    if not known.ends_in(header, known.SAID_ENDINGS) or not metrics.is_assumed(header, {}):
+        return False
+    if are_flags(columns.values[header]) or not known.JUDGING.isdisjoint(known.terms(header)):
+        return False
+    names = (*known.REFERENCES, "expectedanswer", "expectedoutput")
+    references = (found for name, found in columns.values.items() if known.bare(name) in names)
+    return any(found and all(map(is_number, found)) for found in references)
+
+
+def _are_http_statuses(found: list[Any]) -> bool:
+    return all(str(cell).isdecimal() and 100 <= int(cell) < 600 for cell in found)
 
 
 def _why_no_measure(columns: Columns, header: str) -> str | None:
@@ -195,6 +224,10 @@ def _why_no_measure(columns: Columns, header: str) -> str | None:
         return "its values are classes, of which some look like flags"
     if outer in known.GIVEN_OBJECTS or leaf in (*known.REFERENCES, *known.ANSWERS, *known.INPUTS):
         return "it was given or said, not measured"
+    if _is_numeric_answer(columns, header):
+        return "it is an answer to a question whose reference is a number"
+    if leaf.endswith("status") and _are_http_statuses(found):
+        return "its values are HTTP statuses"
     if known.bare(header) in (*known.POSITIONS, *known.KEYS):
         return "it numbers the rows"
     if all(map(_is_timestamp, found)) and metrics.named_kind(header)[0] is not metrics.Kind.COST:
