@@ -5,7 +5,7 @@ docs/noise.md has the method. Like every reducer, a released one never changes.
 
 from collections.abc import Sequence
 from fractions import Fraction
-from statistics import median_high
+from statistics import median_high, median_low
 
 from msgspec.structs import replace
 
@@ -46,6 +46,10 @@ class Repeats(Record, frozen=True):
     scale: int
     # How many such tests the decision makes. They share its chance of a false block.
     tests: int
+
+    @property
+    def rounds(self) -> int:
+        return min(self.asked)
 
 
 class MeanNoise(Record, frozen=True):
@@ -96,13 +100,13 @@ def shared_noise(
 
 def whole_rounds(repeats: Repeats) -> tuple[Sequence[Trials], Sequence[Trials]]:
     """Without the extra trials of single cases: asking again just those that fell would flatter."""
-    rounds = min(repeats.asked)
-    usual = sorted(map(len, repeats.before))[(len(repeats.before) - 1) // 2]
+    rounds = repeats.rounds
+    usual = median_low(map(len, repeats.before))
     return [own[: usual or None] for own in repeats.before], [own[:rounds] for own in repeats.after]
 
 
 def _another_round(cases: Slice, repeats: Repeats) -> dict[str, int]:
-    rounds = min(repeats.asked)
+    rounds = repeats.rounds
     return {
         case: 1 for case, asked in zip(cases.ids, repeats.asked, strict=True) if asked == rounds
     }
@@ -110,7 +114,7 @@ def _another_round(cases: Slice, repeats: Repeats) -> dict[str, int]:
 
 def gain(gate: Gate, cases: Slice, repeats: Repeats) -> Ruling:
     """The paired mean holds, but for a small loss that noise explains."""
-    rounds, quantiles, count = min(repeats.asked), cases.quantiles, len(cases.ids)
+    rounds, quantiles, count = repeats.rounds, cases.quantiles, len(cases.ids)
     small, large = (share * repeats.scale for share in (SMALL_LOSS, LARGE_LOSS))
     before, after = whole_rounds(repeats)
     whole = replace(cases, before=list(map(mean, before)), after=list(map(mean, after)))
@@ -157,10 +161,8 @@ def gain(gate: Gate, cases: Slice, repeats: Repeats) -> Ruling:
 def limit(gate: Gate, cases: Slice, repeats: Repeats) -> Ruling:
     """The mean is within bounds. One that misses by what may be noise is measured again."""
     before, after = whole_rounds(repeats)
-    rounds, ruling = (
-        min(repeats.asked),
-        reducers.limit(gate, replace(cases, after=[*map(mean, after)])),
-    )
+    rounds = repeats.rounds
+    ruling = reducers.limit(gate, replace(cases, after=[*map(mean, after)]))
     if ruling.passed and not (of_all := reducers.limit(gate, cases)).passed:
         ruling, after = of_all, repeats.after
     ruling = replace(ruling, noise=Noise(rounds))

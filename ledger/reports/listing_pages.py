@@ -23,7 +23,7 @@ from ledger.reports.data import Row
 from ledger.reports.history_pages import MOST_ROWS
 from ledger.reports.page import Bullets, Command, Facts, Heading, Page, Paragraph, Table, Title
 from ledger.reports.reading_pages import columns_table
-from ledger.reports.verdict_words import grounds_text, overridden
+from ledger.reports.verdict_words import grounds_text, overridden, verdict_word
 
 _DRY = "Dry run: nothing was stored."
 
@@ -156,7 +156,7 @@ def decisions_page(decisions: Sequence[DecisionSummary]) -> Page:
         (
             d.decision_id,
             d.last_decided_at[:10],
-            "UNDECIDED" if d.undecided else d.decision,
+            verdict_word(d),
             d.candidate,
             d.baseline,
             listed(d.blocking_gate_ids, 3),

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from random import Random
+from statistics import median_low
 
 from msgspec.structs import replace
 
@@ -101,7 +102,7 @@ def noise(workspace: Workspace, name: str, policy: File | None) -> NoiseReport:
 def _metric_noise(cases: Sequence[Trials], flaky: int, scale: float, tests: int) -> MetricNoise:
     """`tests` is 0 where the gate on the mean is strict."""
     variance = float(pooled_variance(cases) or 0) / UNIT**2
-    usual = sorted(map(len, cases))[(len(cases) - 1) // 2]
+    usual = median_low(map(len, cases))
 
     def smallest_drop(count: int, trials: int) -> float:
         first, last = (math.sqrt(variance * (1 / k + 1 / trials) / count) for k in (1, MOST_ROUNDS))
